@@ -1,0 +1,31 @@
+"""Long-term memory for assistants that understands the user and can show why."""
+
+from rootwise.async_memory import AsyncMemory
+from rootwise.config import Config
+from rootwise.embedding import Embedder
+from rootwise.errors import InputError, ModelError, NotFoundError, RootwiseError, StoreError
+from rootwise.memory import Memory
+from rootwise.records import Message, Source
+from rootwise.results import Answer, Context, Explanation, Item, Node, Receipt, Status, Usage
+
+__all__ = [
+    "Answer",
+    "AsyncMemory",
+    "Config",
+    "Context",
+    "Embedder",
+    "Explanation",
+    "InputError",
+    "Item",
+    "Memory",
+    "Message",
+    "ModelError",
+    "Node",
+    "NotFoundError",
+    "Receipt",
+    "RootwiseError",
+    "Source",
+    "Status",
+    "StoreError",
+    "Usage",
+]

@@ -1,0 +1,34 @@
+"""Builds the engine's parts from the arguments of `Memory`."""
+
+from rootwise.config import Config
+from rootwise.embedding import Embedder, minilm
+from rootwise.engine.encoding import Encoder
+from rootwise.engine.workspace import Workspace
+from rootwise.errors import InputError
+from rootwise.reasoning.local.reasoner import LocalReasoner
+from rootwise.reasoning.protocol import Reasoner
+from rootwise.store.database import Database, Location
+
+
+def assemble(
+    db: Location, llm: object, base_url: str | None, embedder: Embedder | None, config: Config | None
+) -> Workspace:
+    """Every argument is checked before the store is opened, so that a mistake creates no file."""
+    config = config or Config()
+    if not isinstance(config, Config):
+        raise InputError(f"config must be a rootwise.Config, not {type(config).__name__}.")
+    embedder = embedder or minilm()
+    if not isinstance(getattr(embedder, "name", None), str) or not callable(getattr(embedder, "embed", None)):
+        raise InputError("embedder must have a `name` string and an `embed(texts)` method.")
+    reasoner = _reasoner(llm, base_url, config)
+    return Workspace(Database(db), Encoder(embedder), reasoner, config)
+
+
+def _reasoner(llm: object, base_url: str | None, config: Config) -> Reasoner:
+    if llm is None:
+        if base_url is not None:
+            raise InputError("llm_base_url needs an llm, such as 'openai:MODEL'.")
+        return LocalReasoner(config)
+    from rootwise.reasoning.llm.reasoner import ModelReasoner
+
+    return ModelReasoner(llm, base_url, config)

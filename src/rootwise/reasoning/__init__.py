@@ -1,0 +1,1 @@
+"""Every judgement, behind one protocol, with a local and a model implementation."""

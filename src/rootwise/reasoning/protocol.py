@@ -1,0 +1,173 @@
+"""The judgements that the engine asks for. Each takes a batch, since a model call may sit behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, Protocol, runtime_checkable
+
+from rootwise.errors import ModelError
+from rootwise.records import Area, Attribute, Emotion, LeafKind, Link, Message, Rule, Span, TreeNode
+from rootwise.results import Context, Item, Usage
+
+Relation = Literal["adds", "repeats", "conflicts", "replaces"]
+STRONG, WEAK = 1.0, 0.5
+
+
+@dataclass
+class Meter:
+    """What one operation has spent, and how many unfounded parts of replies it threw away."""
+
+    usage: Usage = field(default_factory=Usage)
+    dropped: int = 0
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A message that may make leaves, with the turns just before it."""
+
+    message: Message
+    earlier: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A leaf to be, and the span of its message that bears it out."""
+
+    text: str
+    span: Span
+    kind: LeafKind
+    area: Area
+    importance: float
+    emotion: Emotion = "none"
+    attribute: Attribute = "none"
+    about_other: bool = False
+    passing: bool = False
+    verbatim: bool = False
+    happened: datetime | None = None
+    expected_end: datetime | None = None
+    themes: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    """A new leaf, the leaves that it may repeat or replace, and the patterns that it may support."""
+
+    leaf: TreeNode
+    rivals: tuple[TreeNode, ...]
+    patterns: tuple[TreeNode, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """From -1, strong conflict, to 1, strong support."""
+
+    score: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """By id: how the later of the leaf and each rival stands to the earlier, and the verdict on each pattern."""
+
+    relations: dict[str, Relation] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Leaves that share a `theme` or a meaning, perhaps with a `pattern` to rewrite. `loose` ones share neither."""
+
+    leaves: tuple[TreeNode, ...]
+    theme: str | None = None
+    pattern: TreeNode | None = None
+    loose: bool = False
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """A node with the nodes that support it."""
+
+    node: TreeNode
+    evidence: tuple[TreeNode, ...]
+
+
+@dataclass(frozen=True)
+class Inference:
+    """A pattern or a claim, with its evidence. `rewrites` is the id of the node that it words anew."""
+
+    text: str
+    kind: str
+    links: tuple[Link, ...]
+    themes: tuple[str, ...] = ()
+    rewrites: str | None = None
+
+
+@dataclass(frozen=True)
+class Route:
+    """What a query needs: a share for each level, its life areas, and any leaves and claims picked for it.
+
+    The shares sum to less than one when the query may need nothing personal. `leaves` is None when the router
+    leaves it to the triggers to activate root memories.
+    """
+
+    facts: float
+    advice: float
+    character: float
+    areas: tuple[str, ...] = ()
+    leaves: tuple[str, ...] | None = None
+    claims: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
+
+
+class Reasoner(Protocol):
+    """A method raises `ModelError` when nothing can be judged, and returns one in place of an item that cannot."""
+
+    @property
+    def name(self) -> Literal["local", "model"]: ...
+
+    @property
+    def context_turns(self) -> int:
+        """How many earlier turns `extract` reads."""
+
+    @property
+    def consolidate_after(self) -> int:
+        """How many new leaves make a consolidation worth its cost."""
+
+    def extract(self, turns: Sequence[Turn], meter: Meter) -> Sequence[Sequence[Evidence] | ModelError]:
+        """What each turn reveals about the user."""
+
+    def validate(self, cases: Sequence[Case], meter: Meter) -> Sequence[Judgement | ModelError]:
+        """How each new leaf stands to its rivals and candidate patterns."""
+
+    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> Sequence[Inference]:
+        """The patterns that the clusters consistently show."""
+
+    def form_claims(self, patterns: Sequence[Grounds], claims: Sequence[Grounds], meter: Meter) -> Sequence[Inference]:
+        """What well-supported patterns say about the person, given the claims made so far."""
+
+    def distil(self, roots: Sequence[Grounds], meter: Meter) -> Sequence[Sequence[Rule]]:
+        """Each root memory's rules, merged with its latest evidence."""
+
+    def route(
+        self, query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], meter: Meter, timeout: float | None
+    ) -> Route:
+        """The levels, areas and root memories that the query calls for."""
+
+    def estimate(self, texts: Sequence[str]) -> Usage:
+        """Roughly what understanding these user messages would cost."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Answerer(Protocol):
+    """A reasoner that can also write."""
+
+    def answer(self, query: str, context: Context, now: datetime, meter: Meter) -> tuple[str, tuple[Item, ...]]:
+        """An answer, and the items that its marks [1], [2] and so on cite."""
+
+
+def in_order(one: TreeNode, other: TreeNode) -> tuple[TreeNode, TreeNode]:
+    """The earlier and the later by event time. On a tie `one`, the newer arrival, is the later."""
+    return (one, other) if one.as_of < other.as_of else (other, one)

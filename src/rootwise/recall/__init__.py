@@ -1,0 +1,1 @@
+"""From a query to a context: index, rank, choose paths, pack and render."""

@@ -1,0 +1,48 @@
+"""Scores leaves by what they bear on and by what they show of a person, not by what they resemble."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rootwise.embedding import DIMENSIONS
+from rootwise.reasoning.local.heads import heads
+from rootwise.records import TreeNode
+from rootwise.vectors import Floats, Table, VectorTable, from_bytes
+
+
+class Bearings:
+    """One row for each leaf, in the tree's order. The learned maps run at load, so new weights need no reindex."""
+
+    def __init__(self) -> None:
+        self.importance = Table()
+        self._rows: dict[str, int] = {}
+        self._facts, self._episodes, self._triggers = VectorTable(), VectorTable(), VectorTable()
+        self._trigger_owner = Table(np.intp)
+
+    def update(self, leaves: Sequence[TreeNode]) -> None:
+        new = [leaf for leaf in leaves if leaf.id not in self._rows]
+        if new:
+            first = len(self._rows)
+            self._rows |= {leaf.id: row for row, leaf in enumerate(new, first)}
+            cues = [from_bytes(leaf.cues).reshape(-1, DIMENSIONS) for leaf in new]
+            texts = np.stack([own[0] for own in cues])
+            self._facts.extend(heads().fact(texts))
+            self._episodes.extend(heads().episode(texts))
+            self._triggers.extend(np.concatenate([own[1:] for own in cues]))
+            self._trigger_owner.extend([row for row, own in enumerate(cues, first) for _ in own[1:]])
+            self.importance.extend([0.0] * len(new))
+        for leaf in leaves:
+            self.importance.values[self._rows[leaf.id]] = leaf.importance
+
+    def on_request(self, cue: Floats) -> Floats:
+        """How much each leaf bears on a request: by the learned map, and by the triggers that a model wrote."""
+        strength = self._facts.similarities(heads().request(cue))
+        if len(self._triggers):
+            matched = np.zeros_like(strength)
+            np.maximum.at(matched, self._trigger_owner.values, self._triggers.similarities(cue))
+            strength = strength + np.maximum(matched - np.float32(0.2), 0)
+        return strength
+
+    def on_character(self, cue: Floats) -> Floats:
+        """How much each leaf shows of the side of a person that a question asks about."""
+        return self._episodes.similarities(heads().question(cue))

@@ -1,0 +1,71 @@
+"""The read path: rank, activate root memories, value support paths, and pack."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
+
+from rootwise.config import Config
+from rootwise.recall.index import Index
+from rootwise.recall.pack import Offer, pack
+from rootwise.recall.paths import value_paths
+from rootwise.recall.rank import Query, rank
+from rootwise.recall.render import Line, node_line, passage_line, root_line
+from rootwise.recall.scope import Scope
+from rootwise.records import Source, TreeNode
+from rootwise.results import Context
+from rootwise.roots.route import activate
+
+# In characters: what a line adds to its text, in a date or a speaker.
+_NODE_FRAME, _PASSAGE_FRAME = 30, 20
+
+
+def recall(index: Index, query: Query, budget: int, count: Callable[[str], int], config: Config) -> Context:
+    ranking = rank(index, query, 20 + budget // 16, config)
+    value_paths(index.tree, ranking, query.route)
+    offers = list(_root_offers(index, query, ranking.bearing, config))
+    for id_, value in ranking.nodes.items():
+        if query.scope.allows(index, node := index.tree[id_]):
+            offers.append(_node_offer(node, value, query.now))
+    for span, value in ranking.passages.items():
+        if query.scope.allows_span(index, span):
+            offers.append(Offer(value, span.end - span.start + _PASSAGE_FRAME, partial(_passage_lines, index, span)))
+    return pack(index, offers, budget, count, config)
+
+
+def profile(
+    index: Index, scope: Scope, now: datetime, budget: int, count: Callable[[str], int], config: Config
+) -> Context:
+    """Hard limits and the basics first, then claims, then the weightiest other facts and the patterns."""
+    tree = index.tree
+    values = {
+        node.id: node.confidence * (0.9 if node.level == "claim" else 0.4)
+        for level in ("claim", "pattern")
+        for node in tree.active(level)
+    }
+    for leaf in tree.active("leaf"):
+        if not leaf.is_over(now):
+            basic = leaf.kind == "boundary" or leaf.attribute != "none"
+            values[leaf.id] = leaf.confidence * (leaf.importance + 0.1) ** 2 * (1 + 2 * basic) / (1 + leaf.about_other)
+    nodes = [(tree[id_], value) for id_, value in values.items()]
+    offers = [_node_offer(node, value, now) for node, value in nodes if not node.stale and scope.allows(index, node)]
+    return pack(index, offers, budget, count, config)
+
+
+def _node_offer(node: TreeNode, value: float, now: datetime) -> Offer:
+    return Offer(value, len(node.text) + _NODE_FRAME, lambda: [node_line(node, now)])
+
+
+def _passage_lines(index: Index, span: Source) -> list[Line]:
+    return [passage_line(index, span)]
+
+
+def _root_offers(index: Index, query: Query, bearing: dict[str, float], config: Config) -> Iterator[Offer]:
+    """Activated evidence goes ahead of all else: each unit's first fact, then each one's second, and so on."""
+    for order, activation in enumerate(activate(index.tree, query.route, bearing, config)):
+        # A rule may tell of facts outside the scope, so then the unit shows only its area.
+        cited = (index.tree[id_] for id_ in activation.cites)
+        heading = root_line(activation, with_rule=all(query.scope.allows(index, leaf) for leaf in cited))
+        for depth, leaf in enumerate(activation.leaves):
+            if query.scope.allows(index, leaf):
+                lines = heading, node_line(leaf, query.now, under=heading)
+                yield Offer(1000.0 - 20 * depth - order, 1, partial(list, lines))

@@ -1,0 +1,86 @@
+"""Chooses the lines that give the most value, less a cost for each token, within the budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rootwise.config import Config
+from rootwise.recall.index import Index
+from rootwise.recall.render import Line, render
+from rootwise.records import Source, TreeNode
+from rootwise.results import Context
+from rootwise.text.safety import CLOSING, OPENING
+
+# Once less than this is left, or this many lines in a row have not fitted, packing stops.
+_SMALLEST_LINE, _MISSES = 6, 8
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A line, made only if its turn comes. `size` is its rough length in characters."""
+
+    value: float
+    size: int
+    lines: Callable[[], Sequence[Line]]
+
+
+def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[str], int], config: Config) -> Context:
+    chosen: list[Line] = []
+    present: set[str] = set()
+    shown = _Shown()
+    left, misses = budget - count(f"{OPENING}\n{CLOSING}"), 0
+    # Values are rounded, so that float noise between two loads of the same data cannot reorder equals.
+    for offer in sorted(offers, key=lambda offer: -float(f"{offer.value / offer.size:.4g}")):
+        if left < _SMALLEST_LINE or misses >= _MISSES or offer.value < config.token_cost * offer.size / 4:
+            break
+        *above, line = offer.lines()
+        if shown.covers(line):
+            continue
+        headers = [header for header in line.headers if header not in present]
+        cost = count("\n".join([*headers, line.text, ""]))
+        misses = misses + 1 if cost > left else 0
+        if cost <= left:
+            left -= cost
+            chosen += [*(parent for parent in above if parent.text not in present), line]
+            present.update(headers)
+            shown.add(line)
+    # Counts of parts need not add up to the count of the whole, so the whole has the last word.
+    while True:
+        text, items = render(index, chosen)
+        if (tokens := count(text) if text else 0) <= budget:
+            return Context(text, tokens, items)
+        chosen.pop()
+        if chosen and isinstance(last := chosen[-1].subject, TreeNode) and last.level == "root_memory":
+            chosen.pop()
+
+
+class _Shown:
+    """Keeps the same words from being paid for twice, as a leaf and as its message, or as two identical messages."""
+
+    def __init__(self) -> None:
+        self._spans: dict[str, list[Source]] = {}
+        self._lines: set[object] = set()
+
+    def add(self, line: Line) -> None:
+        self._lines.add(_identity(line))
+        if span := _verbatim_span(line):
+            self._spans.setdefault(span.message_id, []).append(span)
+
+    def covers(self, line: Line) -> bool:
+        if _identity(line) in self._lines:
+            return True
+        if (span := _verbatim_span(line)) is None:
+            return False
+        spans = self._spans.get(span.message_id, ())
+        return sum(min(s.end, span.end) - max(s.start, span.start) for s in spans if s.overlaps(span)) > 0.8 * len(
+            line.shown
+        )
+
+
+def _identity(line: Line) -> object:
+    return line.subject.id if isinstance(line.subject, TreeNode) else (line.text, line.headers)
+
+
+def _verbatim_span(line: Line) -> Source | None:
+    if isinstance(line.subject, Source):
+        return line.subject
+    return line.subject.sources[0] if line.subject.verbatim else None

@@ -1,0 +1,48 @@
+"""Support paths: claim, pattern, leaves. Each level is valued, so that packing chooses a depth for each path."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from rootwise.reasoning.protocol import Route
+from rootwise.recall.rank import Ranking
+from rootwise.records import Level
+from rootwise.tree.graph import Tree
+
+# The part of its evidence's value that an inference has for a query that is not about character.
+_SUMMARY_SHARE = 0.15
+_LEAVES_FOLLOWED = 30
+
+
+def value_paths(tree: Tree, ranking: Ranking, route: Route) -> None:
+    """Raise value from leaves to the patterns and claims above them, then share it back down each path.
+
+    A path at depth one is the claim alone, at two it has its patterns, and at three the whole chain.
+    """
+    values, showing = ranking.nodes, ranking.showing
+    top = sorted(values, key=lambda id_: -values[id_])[:_LEAVES_FOLLOWED]
+    patterns = _raised(tree, {id_: values[id_] for id_ in top}, "pattern", least=2)
+    asked = _raised(tree, {id_: showing[id_] for id_ in top if id_ in showing}, "pattern", least=2)
+    for id_ in route.claims:
+        if id_ in tree.nodes and (supports := tree.supports(tree[id_])):
+            asked |= {pattern.id: asked.get(pattern.id, 0.0) + 1 / len(supports) for pattern in supports}
+    worth = {id_: _SUMMARY_SHARE * patterns.get(id_, 0.0) + asked.get(id_, 0.0) for id_ in patterns | asked}
+    values.update(worth | _raised(tree, worth, "claim", least=1))
+    # An episode that shows the trait matters even when, read alone, it seems beside the question.
+    for id_, value in asked.items():
+        leaves = tree.supports(tree[id_])
+        for leaf in leaves:
+            values[leaf.id] += value / len(leaves)
+
+
+def _raised(tree: Tree, values: Mapping[str, float], level: Level, least: int) -> dict[str, float]:
+    """For each parent of enough valued nodes, their value by its confidence. One strong child alone does not count."""
+    below = defaultdict(list)
+    for id_, value in values.items():
+        for parent in tree.parents(id_, level):
+            if not parent.stale:
+                below[parent.id].append(value)
+    return {
+        id_: tree[id_].confidence * sum(sorted(found, reverse=True)[least - 1 :])
+        for id_, found in below.items()
+        if len(found) >= least
+    }

@@ -1,0 +1,108 @@
+"""Gives each passage and leaf a value: the chance that the query needs it. The route decides the mix."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+
+from rootwise.config import Config
+from rootwise.reasoning.protocol import Route
+from rootwise.recall.index import Index
+from rootwise.recall.scope import Scope
+from rootwise.records import Source, TreeNode
+from rootwise.text.dates import mentioned_period
+from rootwise.vectors import Floats, Rows, best, softmax
+
+_SLIGHT = 0.04
+_ON_TOPIC_SHARE = 0.1
+_PAST_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Query:
+    """`vector` is from the store's embedder, and `cue` from the local router's encoder."""
+
+    text: str
+    vector: Floats
+    cue: Floats
+    route: Route
+    scope: Scope
+    now: datetime
+
+
+@dataclass
+class Ranking:
+    passages: dict[Source, float] = field(default_factory=dict)
+    nodes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    # For the router: the raw strength with which each leaf bears on the request, best first.
+    bearing: dict[str, float] = field(default_factory=dict)
+    # For the paths: the part of each leaf's value that is owed to a question about character.
+    showing: dict[str, float] = field(default_factory=dict)
+
+
+def rank(index: Index, query: Query, count: int, config: Config) -> Ranking:
+    """Value up to `count` candidates in each of the three ways."""
+    ranking, route = Ranking(), query.route
+    if index.corpus.passages:
+        _search(index, query, count, config, ranking)
+    if index.tree.leaf_ids:
+        mask = query.scope.leaf_mask(index)
+        if route.advice > _SLIGHT:
+            _bear(index, query, count, mask, config, ranking)
+        if route.character > _SLIGHT:
+            rows, shares = _shares(index.bearings.on_character(query.cue) / config.bearing_temperature, count, mask)
+            for row, share in zip(rows, shares, strict=True):
+                ranking.showing[index.tree.leaf_ids[row]] = route.character * share
+                ranking.nodes[index.tree.leaf_ids[row]] += route.character * share
+    _prefer_the_present(index, query, ranking)
+    return ranking
+
+
+def _shares(logits: Floats, count: int, mask: np.ndarray | None) -> tuple[Rows, list[float]]:
+    rows = best(logits if mask is None else np.where(mask, logits, -np.inf), count)
+    rows = rows if mask is None else rows[mask[rows]]
+    return rows, softmax(logits[rows]).tolist() if len(rows) else []
+
+
+def _search(index: Index, query: Query, count: int, config: Config, ranking: Ranking) -> None:
+    text = " ".join((query.text, *query.route.hints))
+    matches = index.corpus.search(text, query.vector, mentioned_period(query.text, query.now), config)
+    rows, shares = _shares(matches.scores / config.search_temperature, count, query.scope.passage_mask(index))
+    for row, share, on_topic in zip(rows.tolist(), shares, matches.on_topic[rows].tolist(), strict=True):
+        weight = max(query.route.facts * (query.route.facts > _SLIGHT), _ON_TOPIC_SHARE * on_topic)
+        message, span, leaf_id = index.corpus.passages[row]
+        if weight and leaf_id:
+            ranking.nodes[leaf_id] += weight * share
+        elif weight:
+            ranking.passages[message.source(*span)] = weight * share
+
+
+def _bear(index: Index, query: Query, count: int, mask: np.ndarray | None, config: Config, ranking: Ranking) -> None:
+    strength = index.bearings.on_request(query.cue)
+    logits = strength / config.bearing_temperature + config.importance_bonus * index.bearings.importance.values
+    for row, share in zip(*_shares(logits, count, mask), strict=True):
+        leaf = index.tree[index.tree.leaf_ids[row]]
+        ranking.nodes[leaf.id] += query.route.advice * share * (1 + (leaf.area in query.route.areas))
+        if leaf.active and not leaf.is_over(query.now):
+            ranking.bearing[leaf.id] = float(strength[row])
+
+
+def _prefer_the_present(index: Index, query: Query, ranking: Ranking) -> None:
+    """Whatever finds an outdated fact finds its replacement too, and that comes first."""
+
+    def pass_on(leaf: TreeNode, value: float) -> None:
+        current = index.tree.current(leaf)
+        ranking.nodes[current.id] = max(ranking.nodes[current.id], value)
+
+    for id_, value in list(ranking.nodes.items()):
+        leaf = index.tree[id_]
+        if leaf.status == "superseded":
+            pass_on(leaf, value)
+        if not leaf.active or leaf.is_over(query.now):
+            ranking.nodes[id_] *= _PAST_SHARE
+        elif not leaf.own_word:
+            ranking.nodes[id_] *= 0.7
+    for span, value in ranking.passages.items():
+        for leaf in index.outdated_in(span):
+            pass_on(leaf, 2 * value)

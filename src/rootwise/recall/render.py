@@ -1,0 +1,104 @@
+"""The lines of a context, and their layout."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from rootwise.recall.index import Index
+from rootwise.records import SECOND_HAND, Source, TreeNode
+from rootwise.results import Item
+from rootwise.roots.route import Activation
+from rootwise.text.dates import day
+from rootwise.text.safety import CLOSING, HEADINGS, OPENING, one_line
+
+KEEP_IN_MIND, ABOUT, SAID = HEADINGS
+_NOT_IN_A_NAME = re.compile(r"[^\w' -]|^[\W_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One line, the item that it shows, and the lines that must stand above it."""
+
+    text: str
+    shown: str
+    subject: TreeNode | Source
+    headers: tuple[str, ...]
+
+
+def root_line(activation: Activation, *, with_rule: bool = True) -> Line:
+    shown = one_line(f"{activation.root.area.title()}: {activation.rule if with_rule else ''}")
+    return Line(shown, shown, activation.root, (KEEP_IN_MIND,))
+
+
+def node_line(node: TreeNode, now: datetime, under: Line | None = None) -> Line:
+    shown = one_line(node.text)
+    headers = (*under.headers, under.text) if under else (ABOUT,)
+    if node.level != "leaf":
+        return Line(f"- {shown}", shown, node, headers)
+    notes = [day(node.said_at)]
+    if len(node.sources) > 1 and (last := day(max(source.at for source in node.sources))) != notes[0]:
+        notes.append(f"again {last}")
+    notes += [node.sources[0].origin] * all(source.origin in SECOND_HAND for source in node.sources)
+    notes += ["probably over"] * node.is_over(now)
+    mark = "[outdated] " * (node.status == "superseded")
+    return Line(f"- {mark}{shown} ({', '.join(notes)})", shown, node, headers)
+
+
+def passage_line(index: Index, span: Source) -> Line:
+    message = index.messages[span.message_id]
+    shown = one_line(index.quote(span))
+    speaker = _NOT_IN_A_NAME.sub("", message.name or "")[:40].strip()
+    if speaker.casefold() in ("", "user", "assistant", "system"):
+        speaker = message.origin
+    outdated = index.outdated_in(span)
+    partly = outdated and any(leaf.active for leaf in index.leaves_in(span))
+    mark = "[partly outdated] " if partly else "[outdated] " * bool(outdated)
+    return Line(f"{speaker}: {mark}{shown}", shown, span, (SAID, day(span.at)))
+
+
+def render(index: Index, lines: Sequence[Line]) -> tuple[str, tuple[Item, ...]]:
+    """Root memories first, then support paths, then messages in the order in which they were said."""
+    if not lines:
+        return "", ()
+    roots = [line for line in lines if line.headers == (KEEP_IN_MIND,)]
+    said = [(line.subject, line) for line in lines if isinstance(line.subject, Source)]
+    said.sort(key=lambda pair: (pair[0].at, index.order[pair[0].message_id], pair[0].start))
+    placed = [(0, line) for root in roots for line in (root, *(n for n in lines if n.headers[1:] == (root.text,)))]
+    placed += _nested(index, [line for line in lines if line.headers == (ABOUT,)])
+    placed += [(0, line) for _, line in said]
+    text, written = [OPENING], {root.text for root in roots}
+    for depth, line in placed:
+        text += [header for header in line.headers if header not in written]
+        written.update(line.headers)
+        text.append("  " * depth + line.text)
+    return "\n".join([*text, CLOSING]), tuple(_item(index, line) for _, line in placed)
+
+
+def _nested(index: Index, lines: Sequence[Line]) -> Iterator[tuple[int, Line]]:
+    """Each node under the first chosen one that it supports or gave way to."""
+    nodes = {line.subject.id: (line.subject, line) for line in lines if isinstance(line.subject, TreeNode)}
+    parent = {id_: node.superseded_by for id_, (node, _) in nodes.items() if node.superseded_by in nodes}
+    for id_, (node, _) in nodes.items():
+        for link in node.links:
+            if link.weight > 0 and link.child in nodes and nodes[link.child][0].active:
+                parent.setdefault(link.child, id_)
+    children = defaultdict(list)
+    for id_ in nodes:
+        children[parent.get(id_)].append(id_)
+
+    def descend(id_: str, depth: int) -> Iterator[tuple[int, Line]]:
+        yield depth, nodes[id_][1]
+        for child in sorted(children[id_], key=lambda child: nodes[child][0].as_of):
+            yield from descend(child, depth + 1)
+
+    for id_ in children[None]:
+        yield from descend(id_, 0)
+
+
+def _item(index: Index, line: Line) -> Item:
+    subject = line.subject
+    if isinstance(subject, Source):
+        return Item(subject.message_id, "message", line.shown, (subject,))
+    return Item(subject.id, subject.level, line.shown, index.tree.sources(subject))

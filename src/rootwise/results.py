@@ -1,0 +1,156 @@
+"""What the facade returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from rootwise.records import Level, Source, Standing
+from rootwise.text.dates import day
+from rootwise.text.safety import one_line
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one operation cost in model calls and tokens."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls, self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        )
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a write did. All but `pending` and `usage` are ids."""
+
+    message_ids: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
+    created: tuple[str, ...] = ()
+    superseded: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    pending: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A leaf, pattern, claim or root memory. `supports` and `conflicts` are the ids of its direct evidence."""
+
+    id: str
+    level: Level
+    kind: str
+    area: str
+    emotion: str
+    text: str
+    confidence: float
+    status: Standing
+    sources: tuple[Source, ...]
+    valid_from: datetime
+    valid_to: datetime | None
+    expected_end: datetime | None
+    superseded_by: str | None
+    supports: tuple[str, ...]
+    conflicts: tuple[str, ...]
+    triggers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One piece of a context. Its `text` stands word for word in `Context.text`."""
+
+    id: str
+    level: Level
+    text: str
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class Context:
+    """Text for a prompt. When `degraded`, a fallback made it, and `warning` says why."""
+
+    text: str
+    tokens: int
+    items: tuple[Item, ...]
+    degraded: bool = False
+    warning: str | None = None
+    usage: Usage = field(default_factory=Usage)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A model's answer. A mark such as `[2]` in the text refers to `citations[1]`."""
+
+    text: str
+    citations: tuple[Item, ...]
+    context: Context
+    usage: Usage
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    source: Source
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A node, the paths from it down to dated quotes, and its confidence after each occasion."""
+
+    node: Node
+    quotes: tuple[Quote, ...] = ()
+    supports: tuple["Explanation", ...] = ()
+    conflicts: tuple["Explanation", ...] = ()
+    replaced: tuple["Explanation", ...] = ()
+    history: tuple[tuple[datetime, float], ...] = ()
+    reason: str = ""
+
+    def __str__(self) -> str:
+        lines = list(self._lines(""))
+        if len(self.history) > 1:
+            steps = [f"{confidence:.0%} ({day(at)})" for at, confidence in self.history]
+            lines.append("Confidence: " + " → ".join(steps if len(steps) <= 6 else [*steps[:2], "…", *steps[-3:]]))
+        return "\n".join(lines)
+
+    def _lines(self, relation: str) -> Iterator[str]:
+        node = self.node
+        facts = [node.kind.replace("_", " "), f"{node.confidence:.0%}" * (node.level != "message")]
+        facts.append(f"{node.status} {day(node.valid_to)}" if node.valid_to else "")
+        yield f"{relation}{node.level.replace('_', ' ')} {one_line(node.id)} ({', '.join(filter(None, facts))})"
+        branches = [[_quoted(quote)] for quote in self.quotes]
+        for label, children in (("", self.supports), ("against: ", self.conflicts), ("replaces: ", self.replaced)):
+            branches += [list(child._lines(label)) for child in children]
+        own = [node.text] * all(quote.text != node.text for quote in self.quotes) + [self.reason] * bool(self.reason)
+        yield from (("│  " if branches else "   ") + one_line(text) for text in own)
+        for index, (first, *rest) in enumerate(branches, 1):
+            last = index == len(branches)
+            yield ("└─ " if last else "├─ ") + first
+            yield from (("   " if last else "│  ") + line for line in rest)
+
+
+def _quoted(quote: Quote) -> str:
+    origin = "" if quote.source.origin == "user" else f", {quote.source.origin}"
+    return f"{day(quote.source.at)}{origin}: “{one_line(quote.text)}”"
+
+
+@dataclass(frozen=True)
+class Status:
+    """One user's counts. `failed` messages are pending ones that a model could not handle, and `dropped` counts the
+    parts of its replies that were thrown away as unfounded."""
+
+    user_id: str
+    messages: int
+    pending: int
+    failed: int
+    dropped: int
+    nodes: dict[str, int]
+    encoder: str

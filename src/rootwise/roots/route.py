@@ -1,0 +1,47 @@
+"""The router's last step: which root memories a request activates, and on which evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rootwise.config import Config
+from rootwise.reasoning.protocol import Route
+from rootwise.records import TreeNode
+from rootwise.tree.graph import Tree
+
+_FACTS_PER_ROOT = 3
+
+
+@dataclass(frozen=True)
+class Activation:
+    root: TreeNode
+    rule: str
+    cites: tuple[str, ...]
+    leaves: tuple[TreeNode, ...]
+
+
+def activate(tree: Tree, route: Route, bearing: Mapping[str, float], config: Config) -> list[Activation]:
+    """Take the evidence that a model picked, or else that which the request triggers. `bearing` is best first."""
+    if route.leaves is not None:
+        return _by_root(tree, route.leaves)
+    if route.advice < 0.5:
+        return []
+    triggered = [id_ for id_, strength in bearing.items() if strength >= config.root_activation]
+    return _by_root(tree, triggered[: _FACTS_PER_ROOT * config.active_roots], _FACTS_PER_ROOT)[: config.active_roots]
+
+
+def _by_root(tree: Tree, ids: Sequence[str], most: int | None = None) -> list[Activation]:
+    evidence: dict[str, list[TreeNode]] = {}
+    for id_ in dict.fromkeys(ids):
+        if id_ in tree.nodes and tree[id_].active:
+            for root in tree.parents(id_, "root_memory"):
+                evidence.setdefault(root.id, []).append(tree[id_])
+    return [_activation(tree[id_], leaves[:most]) for id_, leaves in evidence.items()]
+
+
+def _activation(root: TreeNode, leaves: Sequence[TreeNode]) -> Activation:
+    """A unit shows the rule for its most telling fact, and how that fact came about if it is a change."""
+    telling = [rule for rule in root.rules if leaves[0].id in rule.cites]
+    rules = [rule for rule in telling if rule.kind != "change"][:1]
+    changes = [rule for rule in telling if rule.kind == "change"][:1]
+    text = " ".join([*(rule.text for rule in rules), *(f"Changed, so the past is outdated: {c.text}" for c in changes)])
+    return Activation(root, text, tuple(id_ for rule in rules + changes for id_ in rule.cites), tuple(leaves))

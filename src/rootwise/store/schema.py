@@ -1,0 +1,103 @@
+"""The tables. Every key but that of `settings` starts with the user."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import BigInteger, Boolean, Column, Dialect, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy.types import TypeDecorator
+
+REVISION = "0001"
+VERSION_TABLE = "rootwise_version"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A UTC time as whole microseconds, which every database stores and sorts alike."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _TICK
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _TICK
+
+
+metadata = MetaData()
+
+settings = Table("settings", metadata, Column("key", Text, primary_key=True), Column("value", Text, nullable=False))
+
+users = Table(
+    "users",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("encoder", Text, nullable=False),
+    Column("epoch", Text, nullable=False),
+    Column("reasoner", Text, nullable=False),
+    Column("last_seq", BigInteger, nullable=False),
+    Column("tree_version", BigInteger, nullable=False),
+    Column("pruned_at", Moment),
+    Column("dropped", BigInteger, nullable=False),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("seq", BigInteger, nullable=False),
+    Column("session_id", Text),
+    Column("role", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("name", Text),
+    Column("at", Moment, nullable=False),
+    Column("content", Text, nullable=False),
+    Column("metadata", Text, nullable=False),
+    Column("spans", Text, nullable=False),
+    Column("vectors", LargeBinary, nullable=False),
+    Index("messages_in_order", "user_id", "seq", unique=True),
+    Index("messages_by_time", "user_id", "at", "seq"),
+    Index("messages_by_session", "user_id", "session_id", "seq"),
+)
+
+pending = Table(
+    "pending",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("message_id", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("seq", BigInteger, nullable=False),
+    Column("failures", Integer, nullable=False),
+)
+
+arrivals = Table(
+    "arrivals",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("id_key", Text, nullable=False),
+    Column("session_key", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("forgotten", Boolean, nullable=False),
+    Index("arrivals_by_id", "user_id", "id_key"),
+    Index("arrivals_by_digest", "user_id", "digest"),
+    Index("arrivals_by_session", "user_id", "session_key", "seq"),
+)
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("level", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Column("cues", LargeBinary, nullable=False),
+    Index("nodes_by_version", "user_id", "version"),
+)
+
+vetoes = Table("vetoes", metadata, Column("user_id", Text, primary_key=True), Column("digest", Text, primary_key=True))

@@ -1,0 +1,1 @@
+"""Text handling that needs no model: terms, spans, dates, token counts and escaping."""

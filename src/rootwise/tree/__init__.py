@@ -1,0 +1,1 @@
+"""PersonaTree: the life cycle of leaves, patterns and claims, as functions over one user's tree."""

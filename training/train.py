@@ -1,0 +1,176 @@
+"""Rebuilds the local reasoner's weights and catalogue from `data/train`. Seeded, and a few minutes on a CPU."""
+
+import json
+import random
+from collections.abc import Mapping, Sequence
+
+import corpus
+import numpy as np
+import torch
+from fitting import Weights, classifier, towers
+
+from rootwise.embedding import minilm
+from rootwise.reasoning.local import features
+from rootwise.reasoning.local.features import Example
+from rootwise.reasoning.local.heads import CATALOGUE, LABELS, WEIGHTS, Heads
+from rootwise.text.spans import clauses
+from rootwise.vectors import best, unit
+
+MESSAGES = [corpus.marked(line) for line in corpus.lines("train", "disclosure")]
+BEARS = [row for row in corpus.rows("train", "bears", 3) if corpus.tags(row[0])]
+UPDATES = [row for row in corpus.rows("train", "updates", 5) if row[0] in LABELS["relation"]["relation"]]
+QUERIES = [row for row in corpus.rows("train", "queries", 2) if row[0] in LABELS["query"]["type"]]
+TRAITS, TOPICS, SITUATIONS = (corpus.entries("train", name) for name in ("traits", "topics", "situations"))
+DISCLOSED = [
+    (m.text[mark.start : mark.end], tags) for m in MESSAGES for mark in m.marks if (tags := corpus.tags(mark.label))
+]
+EPISODES = [line for trait in TRAITS for line in trait.lines]
+ON_TOPICS = [line for topic in TOPICS for line in topic.lines]
+
+_vectors: dict[str, np.ndarray] = {}
+
+
+def embed(texts: Sequence[str]) -> np.ndarray:
+    _vectors.update({text: minilm().embed([text])[0] for text in texts if text not in _vectors})
+    return np.stack([_vectors[text] for text in texts])
+
+
+def statements(texts: Sequence[str]) -> list[Example]:
+    return list(map(features.statement, texts, embed(texts)))
+
+
+def sample(items: Sequence, count: int) -> list:
+    return random.Random(0).sample(items, min(count, len(items)))
+
+
+def fit(head: str, examples: Sequence[Example], labels: Sequence[Mapping[str, object]], **options) -> Weights:
+    outputs = LABELS[head]
+    targets = np.array([[values.index(label[name]) for name, values in outputs.items()] for label in labels])
+    return classifier(head, examples, targets, [len(values) for values in outputs.values()], **options)
+
+
+def disclosure() -> Weights:
+    def whole(text: str) -> corpus.Marked:
+        return corpus.Marked(text, [corpus.Mark(0, len(text), "")])
+
+    facts = [*sample([row[1] for row in BEARS], 900), *sample(EPISODES, 900), *sample(ON_TOPICS, 300)]
+    facts += sample([text for row in UPDATES for text in row[3:5]], 600)
+    asks = [text for kind, text, *_ in QUERIES if kind != "request"]
+    asks = [*sample(asks, 700), *(line for entry in SITUATIONS for line in entry.lines if " my " not in line)]
+    examples, labels = [], []
+    for text, marks in (*MESSAGES, *map(whole, facts), *(corpus.Marked(text, []) for text in asks)):
+        if spans := clauses(text):
+            examples += features.clause_examples(text, spans)
+            for start, end in spans:
+                shared = [(min(end, mark.end) - max(start, mark.start), mark.end - mark.start) for mark in marks]
+                labels.append({"discloses": any(both >= min(size, end - start) / 2 for both, size in shared)})
+    return fit("disclosure", examples, labels, buckets=2**16, hidden=128)
+
+
+def tags() -> Weights:
+    tagged = [*DISCLOSED, *((row[1], corpus.tags(row[0])) for row in BEARS)]
+    # At run time a fact often comes with the rest of its clause.
+    for text, marks in MESSAGES:
+        for start, end in clauses(text):
+            inside = [mark for mark in marks if start <= mark.start and mark.end <= end]
+            if len(inside) == 1 and end - start > inside[0].end - inside[0].start + 10 and corpus.tags(inside[0].label):
+                tagged.append((text[start:end], corpus.tags(inside[0].label)))
+    return fit("tags", statements([text for text, _ in tagged]), [label for _, label in tagged], buckets=2**13)
+
+
+def attribute() -> Weights:
+    known = LABELS["attribute"]["attribute"]
+    named = {row[3 + side]: row[1 + side] if row[1 + side] in known else "none" for row in UPDATES for side in (0, 1)}
+    # Anecdotes give no attribute, and real histories are full of them.
+    anecdotes = [text for text, tags in DISCLOSED if tags["weight"] == 1 or tags["area"] in ("health", "leisure")]
+    named = dict.fromkeys([*anecdotes, *sample(EPISODES, 1200)], "none") | named
+    return fit("attribute", statements(list(named)), [{"attribute": value} for value in named.values()], buckets=2**13)
+
+
+def relation(model: Heads) -> Weights:
+    pairs = [(row[3], row[4], row[0]) for row in UPDATES]
+    # In a real history nearly every close pair simply adds, so close pairs of unrelated statements teach that.
+    pool = [*(text for text, _ in DISCLOSED), *ON_TOPICS, *EPISODES, *(row[1] for row in BEARS)]
+    chances = model.classify("attribute", statements(pool))["attribute"]
+    vectors = embed(pool)
+    for row in sample(range(len(pool)), 4000):
+        similarities = vectors @ vectors[row]
+        near = [other for other in best(similarities, 6) if similarities[other] < 0.7]
+        if near and chances[row, 1:] @ chances[other := random.Random(row).choice(near), 1:] < 0.3:
+            pairs.append((pool[other], pool[row], "adds"))
+    texts = list(dict.fromkeys(text for pair in pairs for text in pair[:2]))
+    attributes = dict(zip(texts, model.classify("attribute", statements(texts))["attribute"], strict=True))
+    examples = [features.pair(a, b, tuple(embed([a, b])), (attributes[a], attributes[b])) for a, b, _ in pairs]
+    return fit("relation", examples, [{"relation": label} for *_, label in pairs], buckets=2**15, hidden=64)
+
+
+def query() -> Weights:
+    typed = [(text, kind) for kind, text, *_ in QUERIES]
+    typed += [(text, "request") for text in sample([text for row in BEARS for text in row[2:]], 2500)]
+    typed += [(text, "request") for entry in SITUATIONS for text in entry.lines]
+    typed += [(text, "character") for trait in TRAITS for text in trait.questions]
+    shares = [0.4 if kind == "request" else 1.0 for _, kind in typed]
+    examples, labels = statements([text for text, _ in typed]), [{"type": kind} for _, kind in typed]
+    return fit("query", examples, labels, buckets=2**14, hidden=64, weights=shares)
+
+
+def bearing(rows: Sequence[list[str]] = BEARS, **options) -> Weights:
+    pairs = [(request, row[1], group) for group, row in enumerate(rows) for request in row[2:]]
+    requests, facts, groups = zip(*pairs, strict=True)
+    lures = [*(text for text, tags in DISCLOSED if tags["weight"] == 1), *ON_TOPICS]
+    return towers(
+        ("request", "fact"), embed(requests), embed(facts), np.array(groups), embed(lures), **{"epochs": 8} | options
+    )
+
+
+def character(**options) -> Weights:
+    """A question asks about a dimension, so episodes of both its poles answer it."""
+    rng, pairs = random.Random(0), []
+    for trait in TRAITS:
+        poles = [other for other in TRAITS if other.heading[0] in trait.heading[:2]]
+        asked = [*(question for pole in poles for question in pole.questions), *trait.heading[4:]]
+        pairs += [(rng.choice(asked), line, TRAITS.index(poles[0])) for line in trait.lines for _ in range(4)]
+    questions, episodes, groups = zip(*pairs, strict=True)
+    others = embed([*(text for text, _ in DISCLOSED), *ON_TOPICS])
+    return towers(
+        ("question", "episode"), embed(questions), embed(episodes), np.array(groups), others, **{"epochs": 6} | options
+    )
+
+
+def trait() -> Weights:
+    plain = [*(text for text, _ in DISCLOSED), *ON_TOPICS]
+    classes = [number for number, entry in enumerate(TRAITS) for _ in entry.lines] + [len(TRAITS)] * len(plain)
+    shares = [1.0] * len(EPISODES) + [0.3] * len(plain)
+    return classifier(
+        "trait", statements(EPISODES + plain), np.array(classes)[:, None], [len(TRAITS) + 1], weights=shares, epochs=20
+    )
+
+
+def catalogue() -> dict[str, object]:
+    ids = {entry.heading[0] for entry in TRAITS}
+    traits = {
+        id_: {"opposite": opposite if opposite in ids else None, "kind": kind, "pattern": pattern, "claim": claim}
+        for id_, opposite, kind, _, pattern, claim in (entry.heading for entry in TRAITS)
+    }
+    assert len(traits) == len(TRAITS), "trait ids must be unique"
+    topics = {entry.heading[0]: entry.heading[1] for entry in TOPICS}
+    return {"traits": traits, "topics": topics, "situations": [entry.heading[0] for entry in SITUATIONS]}
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    weights: Weights = {}
+    model = Heads(weights, catalogue())
+    for step in (disclosure, tags, attribute, query, bearing, character, trait):
+        print("Fitting", step.__name__, flush=True)
+        weights |= step()
+    weights |= relation(model)
+    weights["topics"] = unit([embed([*topic.lines, *[topic.heading[0]] * 2]).mean(axis=0) for topic in TOPICS])
+    weights["situations"] = unit([model.request(embed([*s.lines, *s.heading])).mean(axis=0) for s in SITUATIONS])
+    np.savez_compressed(WEIGHTS, **{name: value.astype(np.float16) for name, value in weights.items()})
+    CATALOGUE.write_text(json.dumps(catalogue(), indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    print(f"Wrote {WEIGHTS.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()
