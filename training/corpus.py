@@ -48,15 +48,17 @@ def marked(line: str) -> Marked:
 
 
 def entries(split: str, name: str) -> list[Entry]:
-    found: list[Entry] = []
+    """Entries whose headings start alike are one, so a later file can add examples to an earlier file's entry."""
+    found: dict[str, Entry] = {}
     for line in lines(split, name):
         if line.startswith("# "):
-            found.append(Entry([field.strip() for field in line[2:].split(" | ")], [], []))
+            heading = [field.strip() for field in line[2:].split(" | ")]
+            entry = found.setdefault(heading[0], Entry(heading, [], []))
         elif line.startswith("? "):
-            found[-1].questions.append(line[2:])
+            entry.questions.append(line[2:])
         else:
-            found[-1].lines.append(line)
-    return found
+            entry.lines.append(line)
+    return list(found.values())
 
 
 def tags(label: str) -> dict[str, object] | None:

@@ -152,7 +152,6 @@ def catalogue() -> dict[str, object]:
         id_: {"opposite": opposite if opposite in ids else None, "kind": kind, "pattern": pattern, "claim": claim}
         for id_, opposite, kind, _, pattern, claim in (entry.heading for entry in TRAITS)
     }
-    assert len(traits) == len(TRAITS), "trait ids must be unique"
     topics = {entry.heading[0]: entry.heading[1] for entry in TOPICS}
     return {"traits": traits, "topics": topics, "situations": [entry.heading[0] for entry in SITUATIONS]}
 

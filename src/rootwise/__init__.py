@@ -6,7 +6,8 @@ from rootwise.embedding import Embedder
 from rootwise.errors import InputError, ModelError, NotFoundError, RootwiseError, StoreError
 from rootwise.memory import Memory
 from rootwise.records import Message, Source
-from rootwise.results import Answer, Context, Explanation, Item, Node, Receipt, Status, Usage
+from rootwise.remote_embedding import OpenAIEmbedder
+from rootwise.results import Answer, Context, Explanation, ImportReport, Item, Node, Receipt, Status, Usage
 
 __all__ = [
     "Answer",
@@ -15,6 +16,7 @@ __all__ = [
     "Context",
     "Embedder",
     "Explanation",
+    "ImportReport",
     "InputError",
     "Item",
     "Memory",
@@ -22,6 +24,7 @@ __all__ = [
     "ModelError",
     "Node",
     "NotFoundError",
+    "OpenAIEmbedder",
     "Receipt",
     "RootwiseError",
     "Source",

@@ -49,7 +49,7 @@ class AsyncMemory:
     export = _awaitable(Memory.export)
     restore = _awaitable(Memory.restore)
     rebuild = _awaitable(Memory.rebuild)
-    estimate = _awaitable(Memory.estimate)
+    import_chats = _awaitable(Memory.import_chats)
     users = _awaitable(Memory.users)
     status = _awaitable(Memory.status)
     close = _awaitable(Memory.close)

@@ -23,11 +23,13 @@ class Config:
     topic_threshold: float = 0.6
 
     # The model reasoner
-    model_timeout: float = 120.0
+    model_timeout: float = 300.0
+    model_route_timeout: float = 120.0
+    model_output_tokens: int = 8_192
     model_attempts: int = 3
     model_concurrency: int = 4
     model_batch_messages: int = 20
-    model_batch_chars: int = 6_000
+    model_batch_chars: int = 12_000
     model_consolidate_after: int = 20
 
     # Writing: match = similarity_weight * cosine + (1 - similarity_weight) * verdict
@@ -64,15 +66,16 @@ class Config:
     active_roots: int = 2
 
     # Recall
-    keyword_weight: float = 1.0
-    previous_turn_share: float = 0.5
-    next_turn_share: float = 0.3
-    speaker_bonus: float = 2.0
-    date_bonus: float = 3.0
-    search_temperature: float = 1.5
+    keyword_weight: float = 0.2
+    window_weight: float = 1.0
+    previous_turn_share: float = 0.25
+    next_turn_share: float = 0.1
+    speaker_bonus: float = 5.0
+    date_bonus: float = 7.0
+    search_temperature: float = 1.8
     bearing_temperature: float = 0.06
     importance_bonus: float = 2.0
-    token_cost: float = 2e-6
+    token_cost: float = 1e-7
 
     def __post_init__(self) -> None:
         for setting in fields(self):

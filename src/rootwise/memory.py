@@ -1,8 +1,10 @@
 """The facade: checks arguments, and hands each call to the engine."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
 from rootwise.config import Config
@@ -21,17 +23,17 @@ from rootwise.engine.arguments import (
 from rootwise.engine.assembly import assemble
 from rootwise.engine.background import Background
 from rootwise.engine.derive import Deriver
+from rootwise.engine.importing import import_path
 from rootwise.engine.intake import take_in
 from rootwise.engine.parsing import Messages, parse_correction, parse_messages, parse_query
 from rootwise.engine.resend import Batch
 from rootwise.engine.retrieve import Retriever
 from rootwise.errors import InputError
+from rootwise.importers.records import Options
 from rootwise.records import Level, Message
-from rootwise.results import Answer, Context, Explanation, Node, Receipt, Status, Usage
+from rootwise.results import Answer, Context, Explanation, ImportReport, Node, Progress, Receipt, Status
 from rootwise.store.database import Location
 from rootwise.text.dates import Time
-
-Progress = Callable[[int, int], object]
 
 
 class Memory:
@@ -130,10 +132,7 @@ class Memory:
         return self._retriever.ask(_user(user_id), text, budget, _now(now))
 
     def consolidate(self, *, user_id: str, now: Time | None = None, progress: Progress | None = None) -> Receipt:
-        """Finish pending work and run the offline pass. `now` defaults to the time of the latest message.
-
-        `progress` is called with how many pending messages are done, and how many there were.
-        """
+        """Finish pending work and run the offline pass. `now` defaults to the time of the latest message."""
         return Deriver(self._space, _user(user_id), finish=True, now=moment(now, "now"), progress=progress).run()
 
     def nodes(
@@ -201,10 +200,27 @@ class Memory:
         amend.reset_tree(self._space, _user(user_id))
         return self.consolidate(user_id=user_id, progress=progress)
 
-    def estimate(self, messages: Iterable[Messages], *, user_id: str) -> Usage:
-        """The model calls and tokens that importing these batches would take, roughly. Nothing is stored."""
-        parsed = (parse_messages(batch, _user(user_id), self._space.config) for batch in messages)
-        return inspection.estimate(self._space, (message for batch in parsed for message in batch))
+    def import_chats(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        user_id: str,
+        me: str | None = None,
+        date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ImportReport:
+        """Import and understand a chat export or notes: a file, a folder or a zip. It can be repeated at any time.
+
+        `me` is the user's name in a chat between people, and `date_order` settles dates such as 01/02/2024.
+        """
+        if not isinstance(path, str | os.PathLike) or not str(path):
+            raise InputError(f"path must name a file or a folder, not {path!r:.60}.")
+        if date_order is not None:
+            choice(date_order, "date_order", ("dmy", "mdy", "ymd"))
+        options = Options(optional_identifier(me, "me"), date_order)
+        report = import_path(self._space, _user(user_id), Path(path).expanduser(), options, dry_run, progress)
+        return report if dry_run else replace(report, usage=self.consolidate(user_id=user_id, progress=progress).usage)
 
     def users(self) -> list[str]:
         return self._space.database.user_ids()
@@ -221,7 +237,7 @@ class Memory:
             for done, user_id in enumerate(user_ids, 1):
                 amend.reindex(space, user_id)
                 if progress:
-                    progress(done, len(user_ids))
+                    progress("Reindexing", done, len(user_ids))
         finally:
             space.close()
 

@@ -1,12 +1,15 @@
 """What the facade returns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from rootwise.records import Level, Source, Standing
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
+
+# Called with a stage's name, how much of it is done, and its size if that is known.
+Progress = Callable[[str, int, int | None], object]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,18 @@ class Receipt:
     removed: tuple[str, ...] = ()
     pending: int = 0
     usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """Counts of messages. `problems` locates the first 100 skipped records. In a dry run `usage` is an estimate."""
+
+    formats: tuple[str, ...]
+    added: int
+    known: int
+    skipped: int
+    problems: tuple[str, ...]
+    usage: Usage
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from rootwise.embedding import Embedder, minilm
 from rootwise.engine.encoding import Encoder
 from rootwise.engine.workspace import Workspace
 from rootwise.errors import InputError
+from rootwise.reasoning.llm.providers import open_model
 from rootwise.reasoning.local.reasoner import LocalReasoner
 from rootwise.reasoning.protocol import Reasoner
 from rootwise.store.database import Database, Location
@@ -21,7 +22,11 @@ def assemble(
     if not isinstance(getattr(embedder, "name", None), str) or not callable(getattr(embedder, "embed", None)):
         raise InputError("embedder must have a `name` string and an `embed(texts)` method.")
     reasoner = _reasoner(llm, base_url, config)
-    return Workspace(Database(db), Encoder(embedder), reasoner, config)
+    try:
+        return Workspace(Database(db), Encoder(embedder), reasoner, config)
+    except BaseException:
+        reasoner.close()
+        raise
 
 
 def _reasoner(llm: object, base_url: str | None, config: Config) -> Reasoner:
@@ -29,6 +34,8 @@ def _reasoner(llm: object, base_url: str | None, config: Config) -> Reasoner:
         if base_url is not None:
             raise InputError("llm_base_url needs an llm, such as 'openai:MODEL'.")
         return LocalReasoner(config)
+    model = open_model(llm, base_url)
+    # Imported late: the model libraries are an extra, and slow to load.
     from rootwise.reasoning.llm.reasoner import ModelReasoner
 
-    return ModelReasoner(llm, base_url, config)
+    return ModelReasoner(model, config, owns_model=isinstance(llm, str))

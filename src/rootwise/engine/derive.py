@@ -5,7 +5,6 @@ version that the step began from. So a forget, a correction or another process v
 """
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +12,7 @@ from rootwise.engine.workspace import Slot, Workspace, load_tree, save_tree
 from rootwise.errors import ModelError
 from rootwise.reasoning.protocol import Turn
 from rootwise.records import Indexed
-from rootwise.results import Receipt
+from rootwise.results import Progress, Receipt
 from rootwise.roots.distil import admit, distil
 from rootwise.store.queries import Head
 from rootwise.tree.consolidate import form_claims, form_patterns
@@ -40,7 +39,7 @@ class Deriver:
     finish: bool = False
     now: datetime | None = None
     stop: threading.Event | None = None
-    progress: Callable[[int, int], object] | None = None
+    progress: Progress | None = None
     _total: int = 0
     _failures: dict[str, ModelError] = field(default_factory=dict)
     _created: list[str] = field(default_factory=list)
@@ -91,13 +90,16 @@ class Deriver:
         failed = write(tree, turns, judges)
         admit(tree, [tree[id_] for id_ in tree.changed if tree[id_].level == "leaf"], judges.config)
         last = self.finish and not more
-        if last or _is_due(tree, judges):
+        if last or _changed(tree) >= judges.reasoner.consolidate_after + slot.setback:
             if judges.reasoner.name == "model":
                 # Paid-for work is stored first, in case the consolidation fails.
                 head, batch = self._store(head, tree, batch, failed), []
             now = self.now if last and self.now else now
             pruning = last or head.pruned_at is None or now - head.pruned_at > _PRUNE_EVERY
+            # If this fails, the next try waits for as much new evidence again, and not for the next message.
+            slot.setback = _changed(tree)
             consolidate(tree, judges, now, pruning=pruning)
+            slot.setback = 0
             head = self._store(head, tree, batch, failed, now if pruning else None)
         else:
             head = self._store(head, tree, batch, failed)
@@ -127,7 +129,7 @@ class Deriver:
         self._superseded += superseded
         self._failures |= failed
         if self.progress:
-            self.progress(max(0, self._total - self._pending), self._total)
+            self.progress("Understanding", max(0, self._total - self._pending), self._total)
         return head
 
 
@@ -144,9 +146,9 @@ def consolidate(tree: Tree, judges: Judges, now: datetime, *, pruning: bool) -> 
             tree.put(node, fresh=False)
 
 
-def _is_due(tree: Tree, judges: Judges) -> bool:
-    changed = tree.count("fresh", "leaf") or sum(tree.count("fresh", level) for level in _INFERRED)
-    return changed >= judges.reasoner.consolidate_after
+def _changed(tree: Tree) -> int:
+    """How much awaits a consolidation."""
+    return tree.count("fresh", "leaf") or sum(tree.count("fresh", level) for level in _INFERRED)
 
 
 def _left_pending(cause: object) -> str:

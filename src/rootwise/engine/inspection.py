@@ -1,12 +1,9 @@
 """Read-only views of a user's memory."""
 
-from collections.abc import Iterable
-
-from rootwise.engine.parsing import Incoming
 from rootwise.engine.workspace import Workspace
 from rootwise.errors import NotFoundError
 from rootwise.records import Level
-from rootwise.results import Explanation, Node, Status, Usage
+from rootwise.results import Explanation, Node, Status
 from rootwise.tree.explain import explain, explain_message, public
 
 
@@ -45,7 +42,3 @@ def reasoner_of(space: Workspace, user_id: str) -> str | None:
     """The kind of reasoner that the user's last write used."""
     with space.database.read(user_id) as rows:
         return head.reasoner if (head := rows.head()) else None
-
-
-def estimate(space: Workspace, messages: Iterable[Incoming]) -> Usage:
-    return space.reasoner.estimate([message.content for message in messages if message.role == "user"])

@@ -69,7 +69,7 @@ def _parse_all(messages: object, config: Config) -> list[Incoming]:
     parsed, size = [], 0
     for index, message in enumerate(messages):
         try:
-            parsed.append(_parse(message, config))
+            parsed.append(parse_message(message, config))
         except InputError as error:
             raise InputError(f"Message {index}: {error}") from None
         size += len(parsed[-1].content)
@@ -81,7 +81,7 @@ def _parse_all(messages: object, config: Config) -> list[Incoming]:
     return parsed
 
 
-def _parse(message: object, config: Config) -> Incoming:
+def parse_message(message: object, config: Config) -> Incoming:
     if isinstance(message, str):
         message = {"role": "user", "content": message}
     if callable(dump := getattr(message, "model_dump", None)):

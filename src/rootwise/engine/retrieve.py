@@ -8,10 +8,12 @@ from rootwise.embedding import embed, minilm
 from rootwise.engine.workspace import Workspace
 from rootwise.errors import InputError, ModelError
 from rootwise.reasoning.local.router import route_locally
-from rootwise.reasoning.protocol import Answerer, Meter
+from rootwise.reasoning.protocol import Answerer, Grounds, Meter
 from rootwise.recall import compose
+from rootwise.recall.index import Index
 from rootwise.recall.rank import Query
 from rootwise.recall.scope import Scope
+from rootwise.records import TreeNode
 from rootwise.results import Answer, Context
 from rootwise.roots.distil import grounds
 from rootwise.text.tokens import estimate_tokens
@@ -30,18 +32,15 @@ class Retriever:
         space, meter, warning = self.space, Meter(), None
         # The point of a long message is at its start or its end.
         text = text if len(text) <= 2 * _QUERY_ENDS else f"{text[:_QUERY_ENDS]} {text[-_QUERY_ENDS:]}"
-        [vector], [cue] = embed(space.encoder.embedder, [text]), embed(minilm(), [text])
+        [cue] = embed(minilm(), [text])
         route = route_locally(text, cue)
-        if self.model_routes:
-            with space.index(user_id) as index:
-                roots = [grounds(index.tree, root) for root in index.tree.active("root_memory")]
-                roots = [root for root in roots if root.node.area not in scope.exclude_areas]
-                claims = [
-                    claim for claim in index.tree.active("claim") if not claim.stale and scope.allows(index, claim)
-                ]
-            claims = sorted(claims, key=lambda claim: -claim.confidence)[:_CLAIMS_SHOWN]
+        with space.index(user_id) as index:
+            topic = index.corpus.without_speakers(text)
+            roots, claims = _for_router(index, scope) if self.model_routes else ([], [])
+        [vector] = embed(space.encoder.embedder, [topic])
+        if roots or claims:
             try:
-                route = space.reasoner.route(text, roots, claims, meter, timeout) if roots or claims else route
+                route = space.reasoner.route(text, roots, claims, meter, timeout)
             except ModelError as error:
                 warning = f"The local router stood in for the model: {error}"
         # The index is read after the model's call, so that a forget during the call holds.
@@ -61,3 +60,10 @@ class Retriever:
     def profile(self, user_id: str, budget: int, scope: Scope, now: datetime) -> Context:
         with self.space.index(user_id) as index:
             return compose.profile(index, scope, now, budget, self.count_tokens, self.space.config)
+
+
+def _for_router(index: Index, scope: Scope) -> tuple[list[Grounds], list[TreeNode]]:
+    tree = index.tree
+    roots = [grounds(tree, root) for root in tree.active("root_memory") if root.area not in scope.exclude_areas]
+    claims = [claim for claim in tree.active("claim") if not claim.stale and scope.allows(index, claim)]
+    return roots, sorted(claims, key=lambda claim: -claim.confidence)[:_CLAIMS_SHOWN]

@@ -23,6 +23,7 @@ class Slot:
 
     deriving: threading.Lock = field(default_factory=threading.Lock)
     working: tuple[Head, Tree] | None = None
+    setback: int = 0
     reading: threading.Lock = field(default_factory=threading.Lock)
     indexed: tuple[Head, Index] | None = None
 

@@ -143,7 +143,7 @@ class Reasoner(Protocol):
     def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> Sequence[Inference]:
         """The patterns that the clusters consistently show."""
 
-    def form_claims(self, patterns: Sequence[Grounds], claims: Sequence[Grounds], meter: Meter) -> Sequence[Inference]:
+    def form_claims(self, patterns: Sequence[Grounds], known: Sequence[Grounds], meter: Meter) -> Sequence[Inference]:
         """What well-supported patterns say about the person, given the claims made so far."""
 
     def distil(self, roots: Sequence[Grounds], meter: Meter) -> Sequence[Sequence[Rule]]:
@@ -154,8 +154,8 @@ class Reasoner(Protocol):
     ) -> Route:
         """The levels, areas and root memories that the query calls for."""
 
-    def estimate(self, texts: Sequence[str]) -> Usage:
-        """Roughly what understanding these user messages would cost."""
+    def estimate(self, lengths: Sequence[int]) -> Usage:
+        """Roughly what understanding user messages of these lengths would cost."""
 
     def close(self) -> None: ...
 

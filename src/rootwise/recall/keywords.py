@@ -3,20 +3,31 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from rootwise.vectors import Floats, Table
+from rootwise.vectors import Floats, Rows, Table
 
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.3
+
+
+class Hits(NamedTuple):
+    """One term's rows. Its BM25 score in each is `rarity * strength`."""
+
+    rows: Rows
+    strength: Floats
+    rarity: float
+
+
+def _no_postings() -> "tuple[array[int], array[float]]":
+    return array("q"), array("f")
 
 
 class Keywords:
     def __init__(self) -> None:
-        self._postings: defaultdict[str, tuple[array[int], array[float]]] = defaultdict(
-            lambda: (array("q"), array("f"))
-        )
+        self._postings = defaultdict[str, "tuple[array[int], array[float]]"](_no_postings)
         self._lengths = Table()
         self._total = 0
 
@@ -29,18 +40,11 @@ class Keywords:
             self._total += len(document)
         self._lengths.extend([len(document) for document in documents])
 
-    def scores(self, query: Collection[str]) -> tuple[Floats, float]:
-        """Each text's score, and the score of an average text that holds each query term once."""
+    def hits(self, query: Collection[str]) -> Iterator[Hits]:
+        """Where each query term occurs."""
         size = len(self._lengths)
-        scores, full = np.zeros(size, np.float32), 0.0
         for term in sorted(set(query)):
-            found = len(self._postings[term][0]) if term in self._postings else 0
-            rarity = math.log(1 + (size - found + 0.5) / (found + 0.5))
-            full += rarity
-            if found:
-                rows, counts = (np.array(values) for values in self._postings[term])
-                length = self._lengths.values[rows] * (_LENGTH_WEIGHT * size / self._total)
-                scores[rows] += (
-                    rarity * (_SATURATION + 1) * counts / (counts + _SATURATION * (1 - _LENGTH_WEIGHT + length))
-                )
-        return scores, full
+            rows, counts = map(np.array, self._postings.get(term) or _no_postings())
+            length = self._lengths.values[rows] * (_LENGTH_WEIGHT * size / (self._total or 1))
+            strength = (_SATURATION + 1) * counts / (counts + _SATURATION * (1 - _LENGTH_WEIGHT + length))
+            yield Hits(rows, strength, math.log(1 + (size - len(rows) + 0.5) / (len(rows) + 0.5)))

@@ -11,6 +11,7 @@ Time = datetime | date | str | int | float
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = _MONTH_NAMES.split()
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+CALENDAR_WORDS = " ".join([*_MONTHS, *_WEEKDAYS, *(name[:3] for name in _MONTHS)])
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "a couple of": 2, "three": 3, "a few": 3, "four": 4, "five": 5}
 _COUNTS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12}
 _UNIT_DAYS = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
@@ -53,6 +54,11 @@ def to_utc(value: object, name: str = "at") -> datetime:
 
 def day(moment: datetime) -> str:
     return f"{moment.day} {_MONTHS[moment.month - 1][:3].title()} {moment.year}"
+
+
+def month_number(name: str) -> int:
+    """Raises ValueError unless the name starts like an English month's."""
+    return [month[:3] for month in _MONTHS].index(name[:3].lower()) + 1
 
 
 def mentioned_period(text: str, said: datetime) -> Period | None:
@@ -104,7 +110,7 @@ def _period(match: re.Match[str], today: datetime) -> Period:
         return _calendar_unit(match["named"], today, back=match["which"] == "last")
     if match["whole_year"]:
         return _year(int(match["whole_year"]))
-    month = [name[:3] for name in _MONTHS].index(match["month"][:3]) + 1
+    month = month_number(match["month"])
     whole = _month(int(match["year"] or today.year - (month > today.month)), month)
     number = match["before"] or match["after"]
     return _days(whole.start.replace(day=int(number))) if number else whole

@@ -10,6 +10,8 @@ from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.vectors import Floats, best, stack
 
+_RECENT = 200
+
 
 def find_rivals(tree: Tree, batch: Sequence[TreeNode], config: Config) -> list[tuple[TreeNode, ...]]:
     """For each new leaf, the nearest leaves in the tree or before it in the batch, and those on its attribute."""
@@ -21,6 +23,10 @@ def find_rivals(tree: Tree, batch: Sequence[TreeNode], config: Config) -> list[t
         near += [(s, batch[row]) for s, row in _top(vectors[:index] @ vector, config)]
         near.sort(key=lambda pair: -pair[0])
         rivals = [rival for _, rival in near if _can_meet(leaf, rival)][:count]
+        if not leaf.verbatim:
+            # A model reads languages and paraphrases that the encoder does not, so it also gets the area's latest.
+            latest = [*(tree[id_] for id_ in tree.leaf_ids[-_RECENT:]), *batch[:index]]
+            rivals += [old for old in latest if old.area == leaf.area and old.kind != "event" and old.active][-2:]
         if leaf.attribute != "none":
             same = [*tree.find("attribute", leaf.attribute), *batch[:index]]
             rivals += [old for old in same if old.attribute == leaf.attribute and _can_meet(leaf, old)][-2 * count :]

@@ -16,7 +16,7 @@ from rootwise.vectors import Floats, best
 TRAIT, TOPIC = "trait:", "topic:"
 # A sentence that opens like this leans on the one before, and makes no sense as a leaf of its own.
 _LEANS_BACK = re.compile(r"\s+(?:it|its|that|thats|this|he|hes|she|shes|they|theyre|so|which|now)\b", re.IGNORECASE)
-_SURE = 0.6
+_SURE, _NO_CHANCE = 0.6, 0.01
 
 
 def disclosures(message: Message, config: Config) -> list[Span]:
@@ -34,6 +34,16 @@ def disclosures(message: Message, config: Config) -> list[Span]:
         elif chance >= config.leaf_threshold:
             found.append((start, end))
     return found
+
+
+def surely_junk(text: str, span: Span) -> bool:
+    """A second opinion on a model's leaf: whether every clause that it quotes plainly discloses nothing."""
+    spans = clauses(text)
+    quoted = [row for row, (start, end) in enumerate(spans) if start < span[1] and span[0] < end]
+    if not quoted or not features.is_english(text):
+        return False
+    examples = features.clause_examples(text, spans)
+    return bool(heads().classify("disclosure", [examples[row] for row in quoted])["discloses"][:, 1].max() < _NO_CHANCE)
 
 
 def describe(quotes: Sequence[tuple[str, Span]], config: Config) -> list[Evidence]:

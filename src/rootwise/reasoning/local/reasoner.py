@@ -38,8 +38,8 @@ class LocalReasoner:
     def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> list[Inference]:
         return list(filter(None, map(name_pattern, clusters)))
 
-    def form_claims(self, patterns: Sequence[Grounds], claims: Sequence[Grounds], meter: Meter) -> list[Inference]:
-        outdated = {pattern.id for claim in claims if claim.node.stale for pattern in claim.evidence}
+    def form_claims(self, patterns: Sequence[Grounds], known: Sequence[Grounds], meter: Meter) -> list[Inference]:
+        outdated = {pattern.id for claim in known if claim.node.stale for pattern in claim.evidence}
         changed = [pattern for pattern in patterns if pattern.node.fresh or pattern.node.id in outdated]
         return list(filter(None, (form_claim(pattern, self.config) for pattern in changed)))
 
@@ -51,7 +51,7 @@ class LocalReasoner:
     ) -> Route:
         return route_locally(query, minilm().embed([query])[0])
 
-    def estimate(self, texts: Sequence[str]) -> Usage:
+    def estimate(self, lengths: Sequence[int]) -> Usage:
         return Usage()
 
     def close(self) -> None:

@@ -31,6 +31,16 @@ def validate(cases: Sequence[Case], config: Config) -> list[Judgement]:
     ]
 
 
+def surely_unrelated(one: TreeNode, other: TreeNode, relation: Relation) -> bool:
+    """A second opinion before a model merges or retires a leaf: whether the two have too little in common."""
+    if relation not in ("repeats", "replaces") or not features.is_english(one.text + " " + other.text):
+        return False
+    similarity = float(cue(one) @ cue(other))
+    if relation == "repeats":
+        return similarity < 0.55
+    return similarity < 0.3 and (one.attribute == "none" or one.attribute != other.attribute)
+
+
 def verdict(leaf: TreeNode, themes: Sequence[str]) -> Verdict:
     """`themes` are a pattern's: its own, then its opposite."""
     if themes and themes[0] in leaf.themes:

@@ -1,0 +1,10 @@
+"""The `rootwise` command. It only translates to `Memory`."""
+
+from rootwise.cli import demo, reading, upkeep, writing
+from rootwise.cli.app import app
+
+__all__ = ["app", "demo", "main", "reading", "upkeep", "writing"]
+
+
+def main() -> None:
+    app(prog_name="rootwise")

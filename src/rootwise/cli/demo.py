@@ -1,0 +1,56 @@
+"""`rootwise demo`: the real engine on a year of one fictional person's chats, in a throwaway store."""
+
+import tempfile
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.panel import Panel
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
+
+from rootwise.cli import views
+from rootwise.cli.app import Shell, command, progress_bars
+from rootwise.embedding import minilm
+from rootwise.memory import Memory
+from rootwise.text.dates import day
+from rootwise.vectors import best
+
+HISTORY = Path(__file__).with_name("demo.jsonl")
+USER, REQUEST = "noor", "Which mountain trek should I book for February?"
+_BUDGET, _NEAREST = 220, 5
+
+
+@command()
+def demo(shell: Shell) -> None:
+    """See it work on a year of a fictional person's chats. It needs no key, and touches no store of yours."""
+    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "demo.db") as memory:
+        minilm().embed([REQUEST])
+        with progress_bars() as progress:
+            memory.import_chats(HISTORY, user_id=USER, progress=progress)
+        messages, nodes = memory.messages(user_id=USER), memory.nodes(user_id=USER)
+        context = memory.recall(REQUEST, user_id=USER, budget=_BUDGET, now=messages[-1].at)
+        claim = max(
+            (node for node in nodes if node.level == "claim"),
+            key=lambda node: (node.kind != "identity", node.confidence),
+        )
+        explanation = memory.explain(claim.id, user_id=USER)
+    similarities = minilm().embed([message.content for message in messages]) @ minilm().embed([REQUEST])[0]
+    nearest = [f"- {messages[row].content} ({day(messages[row].at)})" for row in best(similarities, _NEAREST)]
+    beside = Table.grid(expand=True, padding=(0, 1))
+    beside.add_column(ratio=1)
+    beside.add_column(ratio=1)
+    beside.add_row(
+        Panel(Text("\n".join(nearest)), title="Plain similarity search", border_style="dim"),
+        Panel(Text(context.text), title=f"rootwise, {context.tokens} tokens", border_style="green"),
+    )
+    shown: list[RenderableType] = [
+        Rule(f"1. What {len(messages)} messages reveal about Noor (fictional, model-written)"),
+        views.forest(nodes, 3),
+        Rule(f"2. She asks: “{REQUEST}”"),
+        beside,
+        Rule("3. Every claim can show why"),
+        Text(str(explanation)),
+        "\nNow try your own chats:  rootwise import EXPORT.zip && rootwise tree",
+    ]
+    shell.show({"nodes": nodes, "similar": nearest, "context": context, "explanation": explanation}, *shown)

@@ -1,0 +1,71 @@
+"""Commands that look after the store."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rootwise.cli import views
+from rootwise.cli.app import Shell, command, progress_bars
+from rootwise.errors import NotFoundError
+from rootwise.importers.files import File
+from rootwise.memory import Memory
+from rootwise.text.safety import one_line
+
+
+@command()
+def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None) -> None:
+    """Write everything about a user as JSON Lines."""
+    with shell.open(reasoning=False) as memory:
+        if shell.user not in memory.users():
+            raise NotFoundError(f"There is no user {shell.user!r}. `rootwise users` lists them.")
+        lines = memory.export(user_id=shell.user)
+    data = "".join(lines).encode()
+    if file is None:
+        sys.stdout.buffer.write(data)
+    else:
+        file.touch(0o600)
+        file.write_bytes(data)
+        shell.show({"file": file, "lines": len(lines)}, f"Wrote {views.count(len(lines), 'line')} to {file}.")
+
+
+@command(reads_files=True)
+def restore(shell: Shell, file: Annotated[Path, typer.Argument(help="An export, or - for standard input.")]) -> None:
+    """Load an export into a user who has no memory yet."""
+    lines = sys.stdin if str(file) == "-" else (line for _, line in File(str(file), lambda: file.open("rb")).lines())
+    with shell.open() as memory:
+        receipt = memory.restore(lines, user_id=shell.user)
+    counts = views.count(len(receipt.message_ids), "message"), views.count(len(receipt.created), "node")
+    shell.show(receipt, f"Restored {' and '.join(counts)} as {shell.user!r}.")
+
+
+@command()
+def users(shell: Shell) -> None:
+    """List the users in the store."""
+    with shell.open(reasoning=False) as memory:
+        found = memory.users()
+    shell.show(found, *map(one_line, found))
+
+
+@command()
+def status(shell: Shell) -> None:
+    """Count a user's messages, nodes and pending work."""
+    with shell.open(reasoning=False) as memory:
+        found = memory.status(user_id=shell.user)
+    rows = {
+        "user": one_line(found.user_id),
+        "messages": f"{found.messages:,}, of which {found.pending:,} pending and {found.failed:,} failed",
+        "nodes": ", ".join(f"{number:,} {level.replace('_', ' ')}" for level, number in found.nodes.items()),
+        "dropped": f"{found.dropped:,} unfounded parts of model replies",
+        "encoder": found.encoder,
+    }
+    shell.show(found, *(f"{name:<9}{value}" for name, value in rows.items()))
+
+
+@command()
+def reindex(shell: Shell) -> None:
+    """Move the whole store to the encoder that --embedder names, or to the built-in one."""
+    with progress_bars() as progress:
+        Memory.reindex(shell.db, embedder=shell.chosen_embedder(), progress=progress)
+    shell.show({"reindexed": True}, "Reindexed.")

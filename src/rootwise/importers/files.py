@@ -1,0 +1,126 @@
+"""Opens a file, a folder or a zip as streams of text. A zip is never unpacked to disk."""
+
+import codecs
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, TextIO
+
+from rootwise.errors import InputError
+
+MAX_ZIP_BYTES = 4 * 2**30
+MAX_RECORD_CHARS = 64 * 2**20
+_BLOCK = 2**20
+_READABLE = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".markdown", ".csv", ".tsv")
+_MAIN_FILE = re.compile(r"conversations(-\d+)?\.json|result\.json|_chat\.txt", re.IGNORECASE)
+_MARKS = [(codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32"), (codecs.BOM_UTF8, "utf-8-sig")]
+_MARKS += [(codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")]
+
+
+@dataclass
+class File:
+    """A file that can be read more than once."""
+
+    name: str
+    open_bytes: Callable[[], IO[bytes]]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """The decoded text, with every kind of line end as a line feed."""
+        try:
+            with io.TextIOWrapper(self.open_bytes(), self._encoding, errors="replace") as stream:
+                yield stream
+        except (OSError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+            raise InputError(f"Cannot read {self.name}: {error}.") from error
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        with self.text() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD_CHARS), ""), 1):
+                yield number, line.rstrip("\n")
+
+    @cached_property
+    def start(self) -> str:
+        with self.text() as stream:
+            return stream.read(_BLOCK)
+
+    @cached_property
+    def _encoding(self) -> str:
+        with self.open_bytes() as stream:
+            block = stream.read(_BLOCK)
+            for mark, name in _MARKS:
+                if block.startswith(mark):
+                    return name
+            even, odd = block[0::2].count(0), block[1::2].count(0)
+            if max(even, odd) > len(block) / 5 and min(even, odd) < len(block) / 50:
+                return "utf-16-le" if odd > even else "utf-16-be"
+            decoder = codecs.getincrementaldecoder("utf-8")("replace")
+            while block:
+                decoded = decoder.decode(block)
+                # A stray bad byte among good characters is damage, not another encoding.
+                if (bad := decoded.count("\ufffd")) and bad >= len(re.findall(r"[^\0-\x7f\ufffd]", decoded)):
+                    return _legacy_encoding(block)
+                if not decoded.isascii():
+                    break
+                block = stream.read(_BLOCK)
+        return "utf-8"
+
+
+def _legacy_encoding(sample: bytes) -> str:
+    # Western text has its accents one by one among ASCII letters. Detectors often mistake short samples of it.
+    if sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample))) < len(re.findall(rb"[\x80-\xff]", sample)) / 4:
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(sample).best()
+    return guess.encoding if guess else "cp1252"
+
+
+@contextmanager
+def open_files(path: Path) -> Iterator[list[File]]:
+    """The file itself, or those in a folder or zip that may hold chats."""
+    try:
+        if path.is_dir():
+            inside = sorted(file for file in path.rglob("*") if file.is_file())
+            yield _chosen([File(file.relative_to(path).as_posix(), partial(file.open, "rb")) for file in inside])
+        elif not path.is_file():
+            raise InputError(f"{path} is not a file or a folder." if path.exists() else f"{path} does not exist.")
+        elif _is_zip(path):
+            with zipfile.ZipFile(path) as archive:
+                yield _in_zip(archive, path.name)
+        else:
+            yield [File(path.name, partial(path.open, "rb"))]
+    except (OSError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path}: {error}.") from error
+
+
+def _is_zip(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
+def _in_zip(archive: zipfile.ZipFile, name: str) -> list[File]:
+    files = _chosen([File(member, partial(archive.open, member)) for member in sorted(archive.namelist())])
+    members = [archive.getinfo(file.name) for file in files]
+    # zipfile never reads past a member's stated size, so this bounds what is really inflated.
+    if (size := sum(member.file_size for member in members)) > MAX_ZIP_BYTES:
+        raise InputError(f"{name} holds {size / 2**30:.1f} GiB of text. The limit for a zip is 4 GiB: unpack it first.")
+    if any(member.flag_bits & 1 for member in members):
+        raise InputError(f"{name} is protected by a password. Unpack it first.")
+    return files
+
+
+def _chosen(files: list[File]) -> list[File]:
+    """An export's own file of chats if it has one, since the rest are attachments and account details."""
+    visible = [f for f in files if not any(part.startswith((".", "__MACOSX")) for part in f.name.split("/"))]
+    main = [file for file in visible if _MAIN_FILE.fullmatch(PurePosixPath(file.name).name)]
+    return main or [file for file in visible if file.suffix in _READABLE]

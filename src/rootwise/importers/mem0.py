@@ -1,0 +1,16 @@
+"""Mem0's memories. They are not the user's own words, and their origin says so."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rootwise.importers.records import Entry
+
+
+def fits(record: dict[str, Any]) -> bool:
+    return "memory" in record
+
+
+def read(record: dict[str, Any], where: str) -> Iterator[Entry]:
+    at = record.get("updated_at") or record.get("created_at")
+    message = {"id": record.get("id"), "role": "user", "origin": "imported", "content": record["memory"], "at": at}
+    yield Entry("Mem0", where, None, message)

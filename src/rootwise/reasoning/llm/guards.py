@@ -1,0 +1,81 @@
+"""Checks on what a model wrote, against the words that it claims to rest on."""
+
+import re
+from collections.abc import Iterable
+
+from rootwise.records import Span
+from rootwise.text.dates import CALENDAR_WORDS
+from rootwise.text.safety import holds_secret
+from rootwise.text.spans import prose
+from rootwise.text.terms import terms, words
+
+LONGEST_SENTENCE = 600
+# Words that a third-person restatement or a resolved date adds to any quote.
+_FRAME = frozenset(terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}"))
+_NEGATION = re.compile(
+    r"\b(?:not|no|never|nor|cannot|without|quit|stopped|dont|cant|wont|isnt|\w+n['’]t)\b", re.IGNORECASE
+)
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+_NUMBER = re.compile(r"(?<![\w-])\d+(?![\w-])")
+_DATE = re.compile(
+    rf"\d{{4}}(?:-\d\d){{0,2}}|\d\d? (?:{CALENDAR_WORDS.replace(' ', '|')})|(?:{CALENDAR_WORDS.replace(' ', '|')}) \d\d?\b",
+    re.IGNORECASE,
+)
+_SENSITIVE = re.compile(
+    r"\b(depress|anxiety|adhd|autis|bipolar|ptsd|ocd\b|neurodiverg|disorder|diabet|cancer|pregnan|alcoholi|addict|disab"
+    r"|muslim|islam|christian|catholic|jewish|hindu|buddhis|sikh|mormon|atheis|religio|devout"
+    r"|gay\b|lesbian|bisexual|queer|transgender|homosexual|heterosexual|asexual|lgbt"
+    r"|republican|democrat|left.wing|right.wing|socialis|politically|ethnic|hispanic|latin[oa]\b|caucasian)",
+    re.IGNORECASE,
+)
+
+
+def locate(quote: str, content: str) -> Span | None:
+    """Where a quote stands in a message's prose. Case, spacing and punctuation may differ, but no word."""
+    searched, pieces = prose(content), re.findall(r"[^\W_]+", quote)
+    if pieces and (start := searched.find(quote)) >= 0:
+        return start, start + len(quote)
+    match = re.search(r"[\W_]{1,8}".join(map(re.escape, pieces)), searched, re.IGNORECASE) if pieces else None
+    return match.span() if match else None
+
+
+def support(text: str, quote: str, setting: str) -> float:
+    """The share of a leaf's words that its quote and the turns around it bear out. Zero if it departs from them."""
+    own = {term for term in terms(text) if not term.isdigit()} - _FRAME
+    around, quoted = set(terms(setting)), set(terms(quote))
+    # Languages that the stemmer does not know change their endings from "I" to "they".
+    stems = {term[:4] for term in around}
+    borne = {term for term in own if term in around or term[:4] in stems}
+    names = set(terms(" ".join(_NAME.findall(text)))) - _FRAME
+    numbers, given = set(_NUMBER.findall(_DATE.sub("", text))), set(re.findall(r"\d+", setting))
+    if not own or names - borne or (given and numbers - given) or _flips(text, quote) or guesses(text, [setting]):
+        return 0.0
+    # A short reply such as "the second one" takes its meaning from the turn before.
+    anchored = len(words(quote)) <= 8 or not {term[:4] for term in quoted}.isdisjoint(term[:4] for term in own)
+    return len(borne) / len(own) if anchored else 0.0
+
+
+def _flips(text: str, quote: str) -> bool:
+    """Whether one denies a word that the other, with no denial in it, affirms."""
+
+    def denies(one: str, other: str) -> bool:
+        denied = {term for match in _NEGATION.finditer(one) for term in terms(one[match.end() :])[:1]}
+        return not _NEGATION.search(other) and not denied.isdisjoint(terms(other))
+
+    return denies(text, quote) or denies(quote, text)
+
+
+def guesses(text: str, evidence: Iterable[str]) -> bool:
+    """Whether the text gives a label of health, faith, politics, sexuality or ethnicity that the evidence does not."""
+    stated = " ".join(evidence).lower()
+    return any(label.lower() not in stated for label in _SENSITIVE.findall(text))
+
+
+def is_sound(text: str, evidence: Iterable[str]) -> bool:
+    """Whether a pattern, claim or rule is a sentence that may be stored."""
+    return (
+        len(words(text)) >= 2
+        and len(text) <= LONGEST_SENTENCE
+        and not holds_secret(text)
+        and not guesses(text, evidence)
+    )

@@ -1,0 +1,63 @@
+"""Task: choose a query's level, its life areas and the root memories that constrain its answer, in one call."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from rootwise.reasoning.llm.client import Task
+from rootwise.reasoning.llm.replies import Shape, pick
+from rootwise.reasoning.protocol import Grounds, Meter, Route
+from rootwise.records import Area, Rule, TreeNode
+
+INSTRUCTIONS = """\
+An assistant is about to answer a request. Choose what it must remember about the user first. Do not answer the request.
+
+- level: fact if it asks what was said or happened; habit if it asks what recurs; advice if it asks for help, a plan or a \
+recommendation, or is a remark about their life; character if it asks what the person is like; none if the answer is the \
+same for everyone.
+- areas: the life areas that it touches.
+- rules: the numbers of the rules that should change the answer, the most decisive first, at most 5. Imagine the obvious \
+answer, then ask what about this person would make it harmful, impossible or unwanted. Such a rule often shares no word \
+with the request, and outranks one that merely shares its topic. Choose none if nothing would change.
+- claims: the numbers of the claims that bear on it, at most 2.
+- keywords: up to 5 words that a relevant past message may hold and the request does not."""
+
+# The shares of facts, advice and character.
+_MIX = {
+    "fact": (0.95, 0.05, 0.0),
+    "habit": (0.5, 0.0, 0.5),
+    "advice": (0.1, 0.9, 0.0),
+    "character": (0.05, 0.0, 0.95),
+    "none": (0.0, 0.0, 0.0),
+}
+_MOST = 5
+
+
+class Reply(Shape):
+    level: Literal["fact", "habit", "advice", "character", "none"]
+    areas: list[Area]
+    rules: list[int]
+    claims: list[int]
+    keywords: list[str]
+
+
+def plan(query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], meter: Meter) -> Task[Reply, Route]:
+    rules: list[Rule] = []
+    areas: dict[str, dict[int, str]] = {}
+    for root in roots:
+        for rule in root.node.rules:
+            if rule.kind != "change":
+                rules.append(rule)
+                facts = [leaf.text for leaf in root.evidence if leaf.id in rule.cites and rule.kind == "outline"]
+                areas.setdefault(root.node.area, {})[len(rules)] = " ".join(facts) or rule.text
+    data = {"rules": areas, "claims": {number: claim.text for number, claim in enumerate(claims, 1)}, "request": query}
+
+    def read(reply: Reply) -> Route:
+        return Route(
+            *_MIX[reply.level],
+            areas=tuple(reply.areas),
+            leaves=tuple(id_ for rule in pick(rules, reply.rules[:_MOST], meter) for id_ in rule.cites),
+            claims=tuple(claim.id for claim in pick(claims, reply.claims[:_MOST], meter)),
+            hints=tuple(keyword[:40] for keyword in reply.keywords[:_MOST]),
+        )
+
+    return Task(INSTRUCTIONS, data, Reply, 1000, read)
