@@ -1,5 +1,6 @@
 """Reads the files in `data/`, whose formats `data/README.md` describes. Malformed lines are passed over."""
 
+import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -59,6 +60,26 @@ def entries(split: str, name: str) -> list[Entry]:
         else:
             entry.lines.append(line)
     return list(found.values())
+
+
+def framed_updates(each: int) -> Iterator[list[str]]:
+    """Rows like those of `updates*.txt`, made by filling in `frames*.txt`."""
+    rng, text = random.Random(0), "\n".join(lines("train", "frames"))
+    for entry in text.split("# ")[1:]:
+        attribute, *parts = entry.strip().split("\n")
+        values, states, changes, asides = (part.split(" | ")[1:] for part in parts)
+
+        def fill(frames: list[str], value: str) -> str:
+            return rng.choice(frames).format(value) + rng.choice([".", ".", "", "!"])
+
+        for _ in range(each * len(changes)):
+            old, new = rng.sample(values, 2)
+            first = fill(states + states + changes, old)
+            yield ["replaces", attribute, attribute, first, fill(changes + changes + states, new)]
+            yield ["adds", attribute, "-", first, fill(asides, new)]
+            if rng.random() < 0.3:
+                yield ["repeats", attribute, attribute, first, fill(states, old)]
+                yield ["adds", "-", attribute, fill(asides, new), first]
 
 
 def tags(label: str) -> dict[str, object] | None:

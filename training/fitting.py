@@ -10,8 +10,11 @@ from torch.nn import functional
 from rootwise.reasoning.local.features import Example
 
 Weights = dict[str, np.ndarray]
+# The class number that the loss passes over.
+UNKNOWN = -100
 # Unit vectors have small entries, so they are scaled up for training. Export folds the scale into the weights.
 _SCALE = 8.0
+_TEMPERATURE = 0.08
 
 
 class Network(nn.Module):
@@ -83,20 +86,20 @@ def classifier(
 
 
 def towers(
-    names: tuple[str, str], queries: np.ndarray, targets: np.ndarray, groups: np.ndarray, distractors: np.ndarray, *,
-    epochs: int, hidden: int = 128, rate: float = 5e-4, dropout: float = 0.15, temperature: float = 0.06,
+    names: tuple[str, str], queries: np.ndarray, targets: np.ndarray, groups: np.ndarray, distractors: np.ndarray,
+    epochs: int, hidden: int,
 ) -> Weights:  # fmt: skip
     """Two maps that bring each query near its target, and away from the distractors and from other groups' targets."""
     torch.manual_seed(0)
     asked, wanted, group, others = map(torch.tensor, (queries, targets, groups, distractors))
-    maps = [Network(asked.shape[1], hidden, asked.shape[1], dropout, residual=True) for _ in names]
+    maps = [Network(asked.shape[1], hidden, asked.shape[1], dropout=0.3, residual=True) for _ in names]
 
     def loss(rows: torch.Tensor) -> torch.Tensor:
         candidates = torch.cat([wanted[rows], others[torch.randint(len(others), (len(rows) // 2,))]])
-        logits = functional.normalize(maps[0](asked[rows])) @ functional.normalize(maps[1](candidates)).T / temperature
+        logits = functional.normalize(maps[0](asked[rows])) @ functional.normalize(maps[1](candidates)).T / _TEMPERATURE
         twins = (group[rows, None] == group[None, rows]) & ~torch.eye(len(rows), dtype=torch.bool)
         logits = logits.masked_fill(functional.pad(twins, (0, len(candidates) - len(rows))), -1e4)
         return functional.cross_entropy(logits, torch.arange(len(rows)))
 
-    optimise(maps, loss, len(asked), epochs, rate, decay=0.1, batch=256)
+    optimise(maps, loss, len(asked), epochs, rate=5e-4, decay=0.1, batch=256)
     return maps[0].export(names[0]) | maps[1].export(names[1])

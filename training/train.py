@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import corpus
 import numpy as np
 import torch
-from fitting import Weights, classifier, towers
+from fitting import UNKNOWN, Weights, classifier, towers
 
 from rootwise.embedding import minilm
 from rootwise.reasoning.local import features
@@ -19,6 +19,7 @@ from rootwise.vectors import best, unit
 MESSAGES = [corpus.marked(line) for line in corpus.lines("train", "disclosure")]
 BEARS = [row for row in corpus.rows("train", "bears", 3) if corpus.tags(row[0])]
 UPDATES = [row for row in corpus.rows("train", "updates", 5) if row[0] in LABELS["relation"]["relation"]]
+UPDATES += corpus.framed_updates(16)
 QUERIES = [row for row in corpus.rows("train", "queries", 2) if row[0] in LABELS["query"]["type"]]
 TRAITS, TOPICS, SITUATIONS = (corpus.entries("train", name) for name in ("traits", "topics", "situations"))
 DISCLOSED = [
@@ -45,7 +46,12 @@ def sample(items: Sequence, count: int) -> list:
 
 def fit(head: str, examples: Sequence[Example], labels: Sequence[Mapping[str, object]], **options) -> Weights:
     outputs = LABELS[head]
-    targets = np.array([[values.index(label[name]) for name, values in outputs.items()] for label in labels])
+    targets = np.array(
+        [
+            [values.index(label[name]) if name in label else UNKNOWN for name, values in outputs.items()]
+            for label in labels
+        ]
+    )
     return classifier(head, examples, targets, [len(values) for values in outputs.values()], **options)
 
 
@@ -69,6 +75,8 @@ def disclosure() -> Weights:
 
 def tags() -> Weights:
     tagged = [*DISCLOSED, *((row[1], corpus.tags(row[0])) for row in BEARS)]
+    # An episode is colour by itself. It gains weight only as part of a pattern.
+    tagged += [(text, {"weight": 1}) for text in sample(EPISODES, 1500)]
     # At run time a fact often comes with the rest of its clause.
     for text, marks in MESSAGES:
         for start, end in clauses(text):
@@ -114,27 +122,25 @@ def query() -> Weights:
     return fit("query", examples, labels, buckets=2**14, hidden=64, weights=shares)
 
 
-def bearing(rows: Sequence[list[str]] = BEARS, **options) -> Weights:
-    pairs = [(request, row[1], group) for group, row in enumerate(rows) for request in row[2:]]
+def bearing() -> Weights:
+    pairs = [(request, row[1], group) for group, row in enumerate(BEARS) for request in row[2:]]
     requests, facts, groups = zip(*pairs, strict=True)
+    # Small talk and anecdotes resemble many messages and bear on none.
     lures = [*(text for text, tags in DISCLOSED if tags["weight"] == 1), *ON_TOPICS]
-    return towers(
-        ("request", "fact"), embed(requests), embed(facts), np.array(groups), embed(lures), **{"epochs": 8} | options
-    )
+    lures += [text for text, marks in MESSAGES if "!" in text and len(marks) < 2]
+    return towers(("request", "fact"), embed(requests), embed(facts), np.array(groups), embed(lures), 12, hidden=256)
 
 
-def character(**options) -> Weights:
+def character() -> Weights:
     """A question asks about a dimension, so episodes of both its poles answer it."""
     rng, pairs = random.Random(0), []
     for trait in TRAITS:
         poles = [other for other in TRAITS if other.heading[0] in trait.heading[:2]]
         asked = [*(question for pole in poles for question in pole.questions), *trait.heading[4:]]
-        pairs += [(rng.choice(asked), line, TRAITS.index(poles[0])) for line in trait.lines for _ in range(4)]
+        pairs += [(rng.choice(asked), line, TRAITS.index(poles[0])) for line in trait.lines for _ in range(3)]
     questions, episodes, groups = zip(*pairs, strict=True)
     others = embed([*(text for text, _ in DISCLOSED), *ON_TOPICS])
-    return towers(
-        ("question", "episode"), embed(questions), embed(episodes), np.array(groups), others, **{"epochs": 6} | options
-    )
+    return towers(("question", "episode"), embed(questions), embed(episodes), np.array(groups), others, 10, hidden=64)
 
 
 def trait() -> Weights:
@@ -158,6 +164,7 @@ def catalogue() -> dict[str, object]:
 
 def main() -> None:
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     weights: Weights = {}
     model = Heads(weights, catalogue())
     for step in (disclosure, tags, attribute, query, bearing, character, trait):

@@ -1,16 +1,25 @@
 """Long-term memory for assistants that understands the user and can show why."""
 
-from rootwise.async_memory import AsyncMemory
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from rootwise.config import Config
-from rootwise.embedding import Embedder
 from rootwise.errors import InputError, ModelError, NotFoundError, RootwiseError, StoreError
-from rootwise.memory import Memory
-from rootwise.records import Message, Source
+from rootwise.records import ApiKey, Message, Source
 from rootwise.remote_embedding import OpenAIEmbedder
 from rootwise.results import Answer, Context, Explanation, ImportReport, Item, Node, Receipt, Status, Usage
 
+if TYPE_CHECKING:
+    from rootwise.async_memory import AsyncMemory
+    from rootwise.embedding import Embedder
+    from rootwise.memory import Memory
+
+# These bring in numpy and SQLAlchemy, which code that only needs the records or errors should not pay for.
+_LATE = {"AsyncMemory": "async_memory", "Embedder": "embedding", "Memory": "memory"}
+
 __all__ = [
     "Answer",
+    "ApiKey",
     "AsyncMemory",
     "Config",
     "Context",
@@ -32,3 +41,14 @@ __all__ = [
     "StoreError",
     "Usage",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(f"module 'rootwise' has no attribute {name!r}")
+        return getattr(import_module(f"rootwise.{_LATE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

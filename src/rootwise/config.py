@@ -17,9 +17,9 @@ class Config:
 
     # The local reasoner: the probability that each judgement needs
     leaf_threshold: float = 0.5
-    replace_threshold: float = 0.7
+    replace_threshold: float = 0.65
     repeat_threshold: float = 0.7
-    trait_threshold: float = 0.35
+    trait_threshold: float = 0.3
     topic_threshold: float = 0.6
 
     # The model reasoner
@@ -36,7 +36,7 @@ class Config:
     similarity_weight: float = 0.3
     attach_threshold: float = 0.35
     rival_leaves: int = 4
-    rival_similarity: float = 0.35
+    rival_similarity: float = 0.28
     candidate_patterns: int = 5
     passing_days: int = 30
 
@@ -60,10 +60,10 @@ class Config:
     lasting_importance: float = 0.3
 
     # Root memories
-    root_importance: float = 0.4
+    root_importance: float = 0.5
     root_evidence: int = 40
-    root_activation: float = 0.25
-    active_roots: int = 2
+    root_activation: float = 0.4
+    active_roots: int = 3
 
     # Recall
     keyword_weight: float = 0.2
@@ -73,8 +73,9 @@ class Config:
     speaker_bonus: float = 5.0
     date_bonus: float = 7.0
     search_temperature: float = 1.8
-    bearing_temperature: float = 0.06
-    importance_bonus: float = 2.0
+    bearing_temperature: float = 0.08
+    importance_bonus: float = 1.5
+    least_leaf_share: float = 0.01
     token_cost: float = 1e-7
 
     def __post_init__(self) -> None:

@@ -25,6 +25,7 @@ from rootwise.engine.background import Background
 from rootwise.engine.derive import Deriver
 from rootwise.engine.importing import import_path
 from rootwise.engine.intake import take_in
+from rootwise.engine.keys import Keys
 from rootwise.engine.parsing import Messages, parse_correction, parse_messages, parse_query
 from rootwise.engine.resend import Batch
 from rootwise.engine.retrieve import Retriever
@@ -61,6 +62,7 @@ class Memory:
         self._space = space = assemble(db, llm, llm_base_url, embedder, config)
         self._retriever = Retriever(space, count_tokens, model_routes=llm is not None and router != "local")
         self._background = Background(space)
+        self.keys = Keys(space.database)
         try:
             space.encoder.require(space.database.encoder())
             for user_id in space.database.users_waiting_for(space.reasoner.name):
@@ -222,8 +224,8 @@ class Memory:
         report = import_path(self._space, _user(user_id), Path(path).expanduser(), options, dry_run, progress)
         return report if dry_run else replace(report, usage=self.consolidate(user_id=user_id, progress=progress).usage)
 
-    def users(self) -> list[str]:
-        return self._space.database.user_ids()
+    def users(self, *, limit: int | None = None, offset: int = 0) -> list[str]:
+        return self._space.database.user_ids(*_page(limit, offset))
 
     def status(self, *, user_id: str) -> Status:
         return inspection.status(self._space, _user(user_id))

@@ -170,3 +170,14 @@ class Arrival:
     digest: str
     at: datetime
     forgotten: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ApiKey:
+    """A key to the server, less its secret. It reaches one user, or all if `user_id` is None."""
+
+    id: str
+    user_id: str | None
+    name: str
+    created_at: datetime
+    revoked_at: datetime | None = None

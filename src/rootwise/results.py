@@ -75,12 +75,14 @@ class Node:
 
 @dataclass(frozen=True)
 class Item:
-    """One piece of a context. Its `text` stands word for word in `Context.text`."""
+    """One piece of a context. Its `text` stands word for word in `Context.text`, at a cost of about `tokens`."""
 
     id: str
     level: Level
     text: str
     sources: tuple[Source, ...]
+    tokens: int
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,9 @@ class Shell:
 
     def open(self, *, reasoning: bool = True, **options: Any) -> Memory:
         """Commands that only read pass `reasoning=False`, and so need no key and start no model calls."""
-        model = {"llm": self.llm, "llm_base_url": self.llm_base_url} if reasoning and self.llm else {}
-        return Memory(self.db, embedder=self.chosen_embedder(), **model, **options)
+        if reasoning and self.llm:
+            options |= {"llm": self.llm, "llm_base_url": self.llm_base_url}
+        return Memory(self.db, embedder=self.chosen_embedder(), **options)
 
     def chosen_embedder(self) -> OpenAIEmbedder | None:
         name = (self.embedder or "").removeprefix("openai:")
@@ -65,6 +66,15 @@ class Shell:
         for view in views:
             # A string is printed as it is: never as markup, and unwrapped, so that it can be piped.
             Console().print(Text(printable(view)) if isinstance(view, str) else view, soft_wrap=isinstance(view, str))
+
+
+@contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Around the import of an optional part."""
+    try:
+        yield
+    except ImportError as error:
+        raise RootwiseError(f"This needs rootwise's `{name}` extra: pip install '.[{name}]'. ({error})") from error
 
 
 def warn(text: str, style: str = "yellow") -> None:
@@ -91,7 +101,9 @@ def progress_bars() -> Iterator[Progress]:
         yield report
 
 
-def command(name: str | None = None, *, reads_files: bool = False) -> Callable[[Callable[..., None]], None]:
+def command(
+    name: str | None = None, *, reads_files: bool = False, group: typer.Typer = app
+) -> Callable[[Callable[..., None]], None]:
     """Register a function whose first argument is the `Shell`. Bad input is wrong usage, unless it is in a file."""
 
     def register(function: Callable[..., None]) -> None:
@@ -112,6 +124,6 @@ def command(name: str | None = None, *, reads_files: bool = False) -> Callable[[
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *shared.values()]
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name)(run)
+        group.command(name)(run)
 
     return register

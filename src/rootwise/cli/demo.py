@@ -2,7 +2,9 @@
 
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from rich.console import RenderableType
 from rich.panel import Panel
 from rich.rule import Rule
@@ -11,6 +13,7 @@ from rich.text import Text
 
 from rootwise.cli import views
 from rootwise.cli.app import Shell, command, progress_bars
+from rootwise.cli.serving import DEFAULT_PORT, Port, run_server
 from rootwise.embedding import minilm
 from rootwise.memory import Memory
 from rootwise.text.dates import day
@@ -22,12 +25,19 @@ _BUDGET, _NEAREST = 220, 5
 
 
 @command()
-def demo(shell: Shell) -> None:
+def demo(
+    shell: Shell,
+    serve: Annotated[bool, typer.Option("--serve", help="Open it in the inspector.")] = False,
+    port: Port = DEFAULT_PORT,
+) -> None:
     """See it work on a year of a fictional person's chats. It needs no key, and touches no store of yours."""
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "demo.db") as memory:
         minilm().embed([REQUEST])
         with progress_bars() as progress:
             memory.import_chats(HISTORY, user_id=USER, progress=progress)
+        if serve:
+            run_server(memory, USER, "127.0.0.1", port, browse=True)
+            return
         messages, nodes = memory.messages(user_id=USER), memory.nodes(user_id=USER)
         context = memory.recall(REQUEST, user_id=USER, budget=_BUDGET, now=messages[-1].at)
         claim = max(

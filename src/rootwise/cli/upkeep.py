@@ -9,7 +9,7 @@ import typer
 from rootwise.cli import views
 from rootwise.cli.app import Shell, command, progress_bars
 from rootwise.errors import NotFoundError
-from rootwise.importers.files import File
+from rootwise.importers.files import on_disk
 from rootwise.memory import Memory
 from rootwise.text.safety import one_line
 
@@ -33,7 +33,7 @@ def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Defau
 @command(reads_files=True)
 def restore(shell: Shell, file: Annotated[Path, typer.Argument(help="An export, or - for standard input.")]) -> None:
     """Load an export into a user who has no memory yet."""
-    lines = sys.stdin if str(file) == "-" else (line for _, line in File(str(file), lambda: file.open("rb")).lines())
+    lines = sys.stdin if str(file) == "-" else (line for _, line in on_disk(file, str(file)).lines())
     with shell.open() as memory:
         receipt = memory.restore(lines, user_id=shell.user)
     counts = views.count(len(receipt.message_ids), "message"), views.count(len(receipt.created), "node")

@@ -28,7 +28,7 @@ class Narrowing(TypedDict, total=False):
 def scope(given: Narrowing) -> Scope:
     if unknown := given.keys() - Narrowing.__annotations__.keys():
         raise InputError(f"Unknown keyword {min(unknown)!r}. To narrow, use {', '.join(Narrowing.__annotations__)}.")
-    areas = given.get("exclude_areas") or ()
+    areas: Any = given.get("exclude_areas") or ()
     areas = areas if isinstance(areas, list | tuple | set | frozenset) else [areas]
     return Scope(
         since=moment(given.get("since"), "since"),
@@ -84,9 +84,9 @@ def json_object(value: object, name: str) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f"{name} must be a mapping, not {type(value).__name__}.")
     try:
-        encoded = json.dumps(dict(value), allow_nan=False)
+        encoded = json.dumps(dict(value), allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{name} must hold only JSON values: {error}.") from error
     if len(encoded) > MAX_METADATA_CHARS:
         raise InputError(f"{name} takes {len(encoded):,} characters as JSON. The limit is {MAX_METADATA_CHARS:,}.")
-    return dict(json.loads(encoded))
+    return dict(json.loads(storable(encoded)))

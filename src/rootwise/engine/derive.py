@@ -65,8 +65,8 @@ class Deriver:
                     raise ModelError(_left_pending(error)) from error
         space.warm(self.user_id)
         if self._failures:
-            id_, error = next(iter(self._failures.items()))
-            raise ModelError(_left_pending(f"{len(self._failures)} message(s) could not be understood. {id_}: {error}"))
+            id_, cause = next(iter(self._failures.items()))
+            raise ModelError(_left_pending(f"{len(self._failures)} message(s) could not be understood. {id_}: {cause}"))
         created, superseded = (tuple(dict.fromkeys(ids)) for ids in (self._created, self._superseded))
         return Receipt(created=created, superseded=superseded, pending=self._pending, usage=self._judges.meter.usage)
 

@@ -45,7 +45,7 @@ def _store(
     ids = {i: batch.messages[i].id or generated_id(rows.user_id, old.seq, old.digest) for i, old in known.items()}
     edited = rows.messages_by_id(filter(None, (stored.message.id for stored in new.values())))
     storing: dict[str, Indexed] = {}
-    arrivals = []
+    arrivals: list[Arrival] = []
     for index, stored in new.items():
         incoming, seq = batch.messages[index], head.last_seq + len(arrivals) + 1
         id_ = ids[index] = incoming.id or generated_id(rows.user_id, seq, digest(incoming))

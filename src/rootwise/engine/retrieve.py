@@ -20,6 +20,7 @@ from rootwise.text.tokens import estimate_tokens
 
 _CLAIMS_SHOWN = 30
 _QUERY_ENDS = 500
+_NAMED_FACTS = 0.7
 
 
 class Retriever:
@@ -37,6 +38,9 @@ class Retriever:
         with space.index(user_id) as index:
             topic = index.corpus.without_speakers(text)
             roots, claims = _for_router(index, scope) if self.model_routes else ([], [])
+        if topic != text:
+            # People do not name themselves when they ask for help, so this asks about what someone said.
+            route = replace(route, facts=max(route.facts, _NAMED_FACTS))
         [vector] = embed(space.encoder.embedder, [topic])
         if roots or claims:
             try:

@@ -75,6 +75,10 @@ class File:
         return "utf-8"
 
 
+def on_disk(path: Path, name: str) -> File:
+    return File(name, lambda: path.open("rb"))
+
+
 def _legacy_encoding(sample: bytes) -> str:
     # Western text has its accents one by one among ASCII letters. Detectors often mistake short samples of it.
     if sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample))) < len(re.findall(rb"[\x80-\xff]", sample)) / 4:
@@ -91,14 +95,14 @@ def open_files(path: Path) -> Iterator[list[File]]:
     try:
         if path.is_dir():
             inside = sorted(file for file in path.rglob("*") if file.is_file())
-            yield _chosen([File(file.relative_to(path).as_posix(), partial(file.open, "rb")) for file in inside])
+            yield _chosen([on_disk(file, file.relative_to(path).as_posix()) for file in inside])
         elif not path.is_file():
             raise InputError(f"{path} is not a file or a folder." if path.exists() else f"{path} does not exist.")
         elif _is_zip(path):
             with zipfile.ZipFile(path) as archive:
                 yield _in_zip(archive, path.name)
         else:
-            yield [File(path.name, partial(path.open, "rb"))]
+            yield [on_disk(path, path.name)]
     except (OSError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {path}: {error}.") from error
 

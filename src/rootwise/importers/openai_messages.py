@@ -35,7 +35,7 @@ def _first(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
 
 
 def _entry(turn: dict[str, Any], where: str, session: Any, at: object) -> Entry:
-    message = {key: turn[key] for key in ("content", "name", "origin") if key in turn}
+    message: dict[str, Any] = {key: turn[key] for key in ("content", "name", "origin") if key in turn}
     # Row numbers start again in every file, so as ids they would make one file's messages edits of another's.
     if isinstance(turn.get("id"), str) and not turn["id"].isdigit():
         message["id"] = turn["id"] or None

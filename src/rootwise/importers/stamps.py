@@ -13,9 +13,8 @@ DATE = r"(\d{1,4})[./-] ?(\d{1,2})[./-] ?(\d{1,4})\.?"
 CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)?(?:\s?([AaPp])\.?\s?[Mm]\.?)?"
 _TIME = rf"(?:,?(?:\s+at)?[\sT]+{CLOCK})?\s*(Z|UTC|GMT|[+-]\d\d:?\d\d)?"
 _NUMERIC = re.compile(DATE + _TIME)
-_NAMED = re.compile(
-    rf"(?:[A-Za-z]+day,? |[A-Za-z]{{3}}, )?(\w+?)(?:st|nd|rd|th)?\.?[ -](\w+?)(?:st|nd|rd|th)?[.,]?[ -](\d{{4}}|\d\d){_TIME}"
-)
+_DAY_OR_MONTH = r"(\w+?)(?:st|nd|rd|th)?[.,]?[ -]"
+_NAMED = re.compile(rf"(?:[A-Za-z]+day,? |[A-Za-z]{{3}}, )?{_DAY_OR_MONTH * 2}(\d{{4}}|\d\d){_TIME}")
 _SPREADSHEET_DAYS = re.compile(r"[2-6]\d{4}([.,]\d+)?")
 
 

@@ -8,7 +8,7 @@ from rootwise.config import Config
 from rootwise.recall.index import Index
 from rootwise.recall.pack import Offer, pack
 from rootwise.recall.paths import value_paths
-from rootwise.recall.rank import Query, rank
+from rootwise.recall.rank import MATCHES, Query, rank
 from rootwise.recall.render import Line, node_line, passage_line, root_line
 from rootwise.recall.scope import Scope
 from rootwise.records import Source, TreeNode
@@ -25,10 +25,12 @@ def recall(index: Index, query: Query, budget: int, count: Callable[[str], int],
     offers = list(_root_offers(index, query, ranking.bearing, config))
     for id_, value in ranking.nodes.items():
         if query.scope.allows(index, node := index.tree[id_]):
-            offers.append(_node_offer(node, value, query.now))
+            offers.append(_node_offer(node, value, query.now, ranking.reasons.get(id_, "is on a support path")))
     for span, value in ranking.passages.items():
         if query.scope.allows_span(index, span):
-            offers.append(Offer(value, span.end - span.start + _PASSAGE_FRAME, partial(_passage_lines, index, span)))
+            offers.append(
+                Offer(value, span.end - span.start + _PASSAGE_FRAME, partial(_passage_lines, index, span), MATCHES)
+            )
     return pack(index, offers, budget, count, config)
 
 
@@ -47,12 +49,16 @@ def profile(
             basic = leaf.kind == "boundary" or leaf.attribute != "none"
             values[leaf.id] = leaf.confidence * (leaf.importance + 0.1) ** 2 * (1 + 2 * basic) / (1 + leaf.about_other)
     nodes = [(tree[id_], value) for id_, value in values.items()]
-    offers = [_node_offer(node, value, now) for node, value in nodes if not node.stale and scope.allows(index, node)]
+    offers = [
+        _node_offer(node, value, now, "describes the person")
+        for node, value in nodes
+        if not node.stale and scope.allows(index, node)
+    ]
     return pack(index, offers, budget, count, config)
 
 
-def _node_offer(node: TreeNode, value: float, now: datetime) -> Offer:
-    return Offer(value, len(node.text) + _NODE_FRAME, lambda: [node_line(node, now)])
+def _node_offer(node: TreeNode, value: float, now: datetime, reason: str) -> Offer:
+    return Offer(value, len(node.text) + _NODE_FRAME, lambda: [node_line(node, now)], reason)
 
 
 def _passage_lines(index: Index, span: Source) -> list[Line]:
@@ -68,4 +74,4 @@ def _root_offers(index: Index, query: Query, bearing: dict[str, float], config: 
         for depth, leaf in enumerate(activation.leaves):
             if query.scope.allows(index, leaf):
                 lines = heading, node_line(leaf, query.now, under=heading)
-                yield Offer(1000.0 - 20 * depth - order, 1, partial(list, lines))
+                yield Offer(1000.0 - 20 * depth - order, 1, partial(list, lines), "activated by the router")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rootwise.config import Config
 from rootwise.recall.index import Index
-from rootwise.recall.render import Line, render
+from rootwise.recall.render import Chosen, Line, render
 from rootwise.records import Source, TreeNode
 from rootwise.results import Context
 from rootwise.text.safety import CLOSING, OPENING
@@ -21,10 +21,11 @@ class Offer:
     value: float
     size: int
     lines: Callable[[], Sequence[Line]]
+    reason: str
 
 
 def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[str], int], config: Config) -> Context:
-    chosen: list[Line] = []
+    chosen: list[Chosen] = []
     present: set[str] = set()
     shown = _Shown()
     left, misses = budget - count(f"{OPENING}\n{CLOSING}"), 0
@@ -40,7 +41,8 @@ def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[st
         misses = misses + 1 if cost > left else 0
         if cost <= left:
             left -= cost
-            chosen += [*(parent for parent in above if parent.text not in present), line]
+            parents = [Chosen(parent, count(parent.text), offer.reason) for parent in above if parent.text in headers]
+            chosen += [*parents, Chosen(line, cost - sum(parent.tokens for parent in parents), offer.reason)]
             present.update(headers)
             shown.add(line)
     # Counts of parts need not add up to the count of the whole, so the whole has the last word.
@@ -49,7 +51,7 @@ def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[st
         if (tokens := count(text) if text else 0) <= budget:
             return Context(text, tokens, items)
         chosen.pop()
-        if chosen and isinstance(last := chosen[-1].subject, TreeNode) and last.level == "root_memory":
+        if chosen and isinstance(last := chosen[-1].line.subject, TreeNode) and last.level == "root_memory":
             chosen.pop()
 
 
@@ -71,8 +73,9 @@ class _Shown:
         if (span := _verbatim_span(line)) is None:
             return False
         spans = self._spans.get(span.message_id, ())
-        return sum(min(s.end, span.end) - max(s.start, span.start) for s in spans if s.overlaps(span)) > 0.8 * len(
-            line.shown
+        return (
+            sum(min(s.end, span.end) - max(s.start, span.start) for s in spans if s.overlaps(span))
+            > len(line.shown) / 2
         )
 
 

@@ -26,7 +26,8 @@ def value_paths(tree: Tree, ranking: Ranking, route: Route) -> None:
         if id_ in tree.nodes and (supports := tree.supports(tree[id_])):
             asked |= {pattern.id: asked.get(pattern.id, 0.0) + 1 / len(supports) for pattern in supports}
     worth = {id_: _SUMMARY_SHARE * patterns.get(id_, 0.0) + asked.get(id_, 0.0) for id_ in patterns | asked}
-    values.update(worth | _raised(tree, worth, "claim", least=1))
+    claims = _raised(tree, worth, "claim", least=1)
+    values.update(worth | {id_: value * (1 + route.character) for id_, value in claims.items()})
     # An episode that shows the trait matters even when, read alone, it seems beside the question.
     for id_, value in asked.items():
         leaves = tree.supports(tree[id_])

@@ -14,6 +14,7 @@ from rootwise.records import Source, TreeNode
 from rootwise.text.dates import mentioned_period
 from rootwise.vectors import Floats, Rows, best, softmax
 
+MATCHES = "matches the query"
 _SLIGHT = 0.04
 _ON_TOPIC_SHARE = 0.1
 _PAST_SHARE = 0.25
@@ -35,10 +36,17 @@ class Query:
 class Ranking:
     passages: dict[Source, float] = field(default_factory=dict)
     nodes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    # For the router: the raw strength with which each leaf bears on the request, best first.
+    # For the router: how strongly each leaf bears on the request, its importance counted, best first.
     bearing: dict[str, float] = field(default_factory=dict)
     # For the paths: the part of each leaf's value that is owed to a question about character.
     showing: dict[str, float] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def credit(self, id_: str, value: float, reason: str) -> None:
+        """Add to a node's value. The largest part gives the reason."""
+        if value > self.nodes[id_]:
+            self.reasons[id_] = reason
+        self.nodes[id_] += value
 
 
 def rank(index: Index, query: Query, count: int, config: Config) -> Ranking:
@@ -54,7 +62,8 @@ def rank(index: Index, query: Query, count: int, config: Config) -> Ranking:
             rows, shares = _shares(index.bearings.on_character(query.cue) / config.bearing_temperature, count, mask)
             for row, share in zip(rows, shares, strict=True):
                 ranking.showing[index.tree.leaf_ids[row]] = route.character * share
-                ranking.nodes[index.tree.leaf_ids[row]] += route.character * share
+                if share >= config.least_leaf_share:
+                    ranking.credit(index.tree.leaf_ids[row], route.character * share, "shows what the person is like")
     _prefer_the_present(index, query, ranking)
     return ranking
 
@@ -73,7 +82,7 @@ def _search(index: Index, query: Query, count: int, config: Config, ranking: Ran
         weight = max(query.route.facts * (query.route.facts > _SLIGHT), _ON_TOPIC_SHARE * on_topic)
         message, span, leaf_id = index.corpus.passages[row]
         if weight and leaf_id:
-            ranking.nodes[leaf_id] += weight * share
+            ranking.credit(leaf_id, weight * share, MATCHES)
         elif weight:
             ranking.passages[message.source(*span)] = weight * share
 
@@ -83,9 +92,13 @@ def _bear(index: Index, query: Query, count: int, mask: np.ndarray | None, confi
     logits = strength / config.bearing_temperature + config.importance_bonus * index.bearings.importance.values
     for row, share in zip(*_shares(logits, count, mask), strict=True):
         leaf = index.tree[index.tree.leaf_ids[row]]
-        ranking.nodes[leaf.id] += query.route.advice * share * (1 + (leaf.area in query.route.areas))
+        if share < config.least_leaf_share:
+            break
+        ranking.credit(
+            leaf.id, query.route.advice * share * (1 + (leaf.area in query.route.areas)), "bears on the request"
+        )
         if leaf.active and not leaf.is_over(query.now):
-            ranking.bearing[leaf.id] = float(strength[row])
+            ranking.bearing[leaf.id] = float(logits[row]) * config.bearing_temperature
 
 
 def _prefer_the_present(index: Index, query: Query, ranking: Ranking) -> None:
@@ -93,7 +106,7 @@ def _prefer_the_present(index: Index, query: Query, ranking: Ranking) -> None:
 
     def pass_on(leaf: TreeNode, value: float) -> None:
         current = index.tree.current(leaf)
-        ranking.nodes[current.id] = max(ranking.nodes[current.id], value)
+        ranking.credit(current.id, max(0.0, value - ranking.nodes[current.id]), "replaces an outdated fact")
 
     for id_, value in list(ranking.nodes.items()):
         leaf = index.tree[id_]

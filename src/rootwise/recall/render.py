@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from rootwise.recall.index import Index
 from rootwise.records import SECOND_HAND, Source, TreeNode
@@ -25,6 +26,12 @@ class Line:
     shown: str
     subject: TreeNode | Source
     headers: tuple[str, ...]
+
+
+class Chosen(NamedTuple):
+    line: Line
+    tokens: int
+    reason: str
 
 
 def root_line(activation: Activation, *, with_rule: bool = True) -> Line:
@@ -58,8 +65,9 @@ def passage_line(index: Index, span: Source) -> Line:
     return Line(f"{speaker}: {mark}{shown}", shown, span, (SAID, day(span.at)))
 
 
-def render(index: Index, lines: Sequence[Line]) -> tuple[str, tuple[Item, ...]]:
+def render(index: Index, chosen: Sequence[Chosen]) -> tuple[str, tuple[Item, ...]]:
     """Root memories first, then support paths, then messages in the order in which they were said."""
+    lines, choices = [choice.line for choice in chosen], {id(choice.line): choice for choice in chosen}
     if not lines:
         return "", ()
     roots = [line for line in lines if line.headers == (KEEP_IN_MIND,)]
@@ -73,7 +81,7 @@ def render(index: Index, lines: Sequence[Line]) -> tuple[str, tuple[Item, ...]]:
         text += [header for header in line.headers if header not in written]
         written.update(line.headers)
         text.append("  " * depth + line.text)
-    return "\n".join([*text, CLOSING]), tuple(_item(index, line) for _, line in placed)
+    return "\n".join([*text, CLOSING]), tuple(_item(index, *choices[id(line)]) for _, line in placed)
 
 
 def _nested(index: Index, lines: Sequence[Line]) -> Iterator[tuple[int, Line]]:
@@ -97,8 +105,8 @@ def _nested(index: Index, lines: Sequence[Line]) -> Iterator[tuple[int, Line]]:
         yield from descend(id_, 0)
 
 
-def _item(index: Index, line: Line) -> Item:
+def _item(index: Index, line: Line, tokens: int, reason: str) -> Item:
     subject = line.subject
     if isinstance(subject, Source):
-        return Item(subject.message_id, "message", line.shown, (subject,))
-    return Item(subject.id, subject.level, line.shown, index.tree.sources(subject))
+        return Item(subject.message_id, "message", line.shown, (subject,), tokens, reason)
+    return Item(subject.id, subject.level, line.shown, index.tree.sources(subject), tokens, reason)

@@ -56,9 +56,8 @@ def _merge(tree: Tree, root: TreeNode | None, joining: Sequence[TreeNode], confi
         return
     first, links = evidence[0], tuple(Link(leaf.id, 1.0) for leaf in evidence)
     if root is None:
-        root = TreeNode(
-            node_id("root_memory", first.id), "root_memory", "decision_logic", first.area, "", *[first.as_of] * 2
-        )
+        id_ = node_id("root_memory", first.id)
+        root = TreeNode(id_, "root_memory", "decision_logic", first.area, "", first.valid_from, first.as_of)
     if links != root.links or not root.rules:
         kept = [rule for rule in root.rules if rule.kind != "outline" and _still_true(tree, rule, links)]
         tree.put(

@@ -8,7 +8,7 @@ from rootwise.reasoning.protocol import Route
 from rootwise.records import TreeNode
 from rootwise.tree.graph import Tree
 
-_FACTS_PER_ROOT = 3
+_FACTS_PER_ROOT, _TRIGGERED_FACTS = 2, 4
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,12 @@ def activate(tree: Tree, route: Route, bearing: Mapping[str, float], config: Con
         return _by_root(tree, route.leaves)
     if route.advice < 0.5:
         return []
-    triggered = [id_ for id_, strength in bearing.items() if strength >= config.root_activation]
-    return _by_root(tree, triggered[: _FACTS_PER_ROOT * config.active_roots], _FACTS_PER_ROOT)[: config.active_roots]
+    triggered = [
+        id_
+        for id_, strength in bearing.items()
+        if strength >= config.root_activation and tree.parents(id_, "root_memory")
+    ]
+    return _by_root(tree, triggered[:_TRIGGERED_FACTS], _FACTS_PER_ROOT)[: config.active_roots]
 
 
 def _by_root(tree: Tree, ids: Sequence[str], most: int | None = None) -> list[Activation]:

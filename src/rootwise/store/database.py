@@ -15,6 +15,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from rootwise.errors import InputError, StoreError
 from rootwise.store import schema
+from rootwise.store.key_queries import KeyRows
 from rootwise.store.queries import UserRows
 
 Location = str | os.PathLike[str] | None
@@ -86,14 +87,22 @@ class Database:
             _put(connection, _UNSCRUBBED, "yes")
         self._scrub()
 
+    @contextmanager
+    def keys(self, *, writing: bool = False) -> Iterator[KeyRows]:
+        with self._write() if writing else self._transaction("BEGIN") as connection:
+            yield KeyRows(connection)
+
     def encoder(self) -> str | None:
         """The encoder that the first user's vectors come from."""
         with self._transaction("BEGIN") as connection:
-            return connection.scalar(select(schema.users.c.encoder).order_by(schema.users.c.user_id).limit(1))
+            name: str | None = connection.scalar(select(schema.users.c.encoder).order_by("user_id").limit(1))
+            return name
 
-    def user_ids(self) -> list[str]:
+    def user_ids(self, limit: int | None = None, offset: int = 0) -> list[str]:
         with self._transaction("BEGIN") as connection:
-            return sorted(connection.scalars(select(schema.users.c.user_id)))
+            return list(
+                connection.scalars(select(schema.users.c.user_id).order_by("user_id").limit(limit).offset(offset))
+            )
 
     def users_waiting_for(self, reasoner: str) -> list[str]:
         """The users with pending work, whose last write used this kind of reasoner."""

@@ -15,9 +15,10 @@ from sqlalchemy.sql import Executable
 from rootwise.records import Arrival, Indexed, Message, TreeNode
 from rootwise.store.schema import arrivals, messages, nodes, pending, users, vetoes
 
+_Columns = tuple[Any, ...]
 _CHUNK = 500
 _NODE = TypeAdapter(TreeNode)
-_USER = bindparam("user")
+_USER: Any = bindparam("user")
 _KEYS: Any = bindparam("keys", expanding=True)
 
 
@@ -72,7 +73,7 @@ _EARLIER = (
 )
 
 
-def _indexed(row: Row[Any]) -> Indexed:
+def _indexed(row: Row[*_Columns]) -> Indexed:
     _, id_, seq, session_id, role, origin, name, at, content, metadata, spans, vectors = row
     message = Message(
         id_, role, content, at, origin, session_id, name, {} if metadata == "{}" else json.loads(metadata)
@@ -80,7 +81,7 @@ def _indexed(row: Row[Any]) -> Indexed:
     return Indexed(message, seq, tuple(map(tuple, json.loads(spans))), vectors)
 
 
-def _arrival(row: Row[Any]) -> Arrival:
+def _arrival(row: Row[*_Columns]) -> Arrival:
     return Arrival(*row[1:])
 
 
@@ -205,7 +206,7 @@ class UserRows:
 
     def node_counts(self) -> dict[str, int]:
         query = _select(nodes, nodes.c.level, func.count()).where(nodes.c.status == "active").group_by(nodes.c.level)
-        return {level: count for level, count in self._run(query)}
+        return {row[0]: row[1] for row in self._run(query)}
 
     def save_nodes(self, batch: Sequence[TreeNode], version: int) -> None:
         self.delete_nodes([node.id for node in batch])
@@ -226,16 +227,16 @@ class UserRows:
     def add_vetoes(self, digests: set[str]) -> None:
         self._insert(vetoes, [{"digest": digest} for digest in digests - self.vetoes()])
 
-    def _run(self, statement: Executable, **values: Any) -> CursorResult[Any]:
+    def _run(self, statement: Executable, **values: Any) -> CursorResult[*_Columns]:
         return self._connection.execute(statement, {"user": self.user_id, **values})
 
     def _insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
             self._connection.execute(_INSERT[table], [{"user_id": self.user_id, **row} for row in rows])
 
-    def _for_keys(self, statement: Executable, keys: Iterable[str]) -> list[CursorResult[Any]]:
+    def _for_keys(self, statement: Executable, keys: Iterable[str]) -> list[CursorResult[*_Columns]]:
         listed = list(dict.fromkeys(keys))
         return [self._run(statement, keys=listed[at : at + _CHUNK]) for at in range(0, len(listed), _CHUNK)]
 
-    def _matching(self, statement: Executable, keys: Iterable[str]) -> list[Row[Any]]:
+    def _matching(self, statement: Executable, keys: Iterable[str]) -> list[Row[*_Columns]]:
         return [row for result in self._for_keys(statement, keys) for row in result]

@@ -1,4 +1,4 @@
-"""The tables. Every key but that of `settings` starts with the user."""
+"""The tables. Every key starts with the user, but for the store-wide `settings` and `api_keys`."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -101,3 +101,14 @@ nodes = Table(
 )
 
 vetoes = Table("vetoes", metadata, Column("user_id", Text, primary_key=True), Column("digest", Text, primary_key=True))
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("user_id", Text),
+    Column("name", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("revoked_at", Moment),
+)

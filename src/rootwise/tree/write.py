@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rootwise.errors import ModelError
-from rootwise.reasoning.protocol import Case, Judgement, Turn
+from rootwise.reasoning.protocol import Case, Judgement, Relation, Turn
 from rootwise.records import TreeNode
 from rootwise.text.safety import holds_secret
 from rootwise.text.terms import words
@@ -57,7 +57,8 @@ def _extract(tree: Tree, turns: Sequence[Turn], judges: Judges, failed: dict[str
 
 def _place(tree: Tree, case: Case, judgement: Judgement, merged: dict[str, str], judges: Judges) -> TreeNode:
     said = words(case.leaf.text)
-    judged = judgement.relations | {rival.id: "repeats" for rival in case.rivals if words(rival.text) == said}
+    identical: dict[str, Relation] = {rival.id: "repeats" for rival in case.rivals if words(rival.text) == said}
+    judged = judgement.relations | identical
     relations = {merged.get(id_, id_): how for id_, how in judged.items() if merged.get(id_, id_) in tree.nodes}
     twin = merge_repeat(tree, case.leaf, relations, judges.config)
     leaf = twin or reweigh(tree, tree.put(case.leaf).id, judges.config)

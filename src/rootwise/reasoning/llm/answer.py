@@ -9,10 +9,10 @@ from rootwise.reasoning.protocol import Meter
 from rootwise.results import Context, Item
 
 INSTRUCTIONS = """\
-Answer the user's question, in its language, with the help of what is remembered about them. What stands under "Keep in \
-mind" should shape the answer even if the question does not mention it. A line marked outdated is no longer true. If the \
-question is about the user and the memory does not say, say so and do not guess. After each statement that rests on the \
-memory, put the number of its line in square brackets."""
+Answer the user's question, in its language, with the help of what is remembered about them. What stands under \
+"Keep in mind" should shape the answer even if the question does not mention it. A line marked outdated is no \
+longer true. If the question is about the user and the memory does not say, say so and do not guess. After each \
+statement that rests on the memory, put the number of its line in square brackets."""
 
 _MARK = re.compile(r" ?\[(\d{1,4}(?:, ?\d{1,4})*)\]")
 

@@ -9,20 +9,20 @@ from rootwise.reasoning.protocol import STRONG, Grounds, Inference, Meter
 from rootwise.records import ClaimKind, Link
 
 INSTRUCTIONS = """\
-Below are patterns in one person's life, each with examples. Say what they reveal about who the person is: a trait of \
-personality, a value, a principle, a part of their identity, or a hard boundary.
+Below are patterns in one person's life, each with examples. Say what they reveal about who the person is: a trait \
+of personality, a value, a principle, a part of their identity, or a hard boundary.
 
-A good claim names the need or belief behind the behaviour, so that it predicts what they would choose somewhere new. \
-The person would read it and feel known, not judged. It is neither a pattern in other words nor praise that fits anyone. \
-One well-supported pattern is enough, and a pattern that is mere circumstance gets no claim.
+A good claim names the need or belief behind the behaviour, so that it predicts what they would choose somewhere \
+new. The person would read it and feel known, not judged. It is neither a pattern in other words nor praise that \
+fits anyone. One well-supported pattern is enough, and a pattern that is mere circumstance gets no claim.
 
 For each claim:
 - patterns: the numbers of the patterns that it rests on. Do not join patterns that show different things.
 - text: one sentence of at most 18 words, in the language of the patterns, with no subject.
 - rewrites: the number of the known claim that it words anew, or 0.
 
-Repeat a known claim only if it is marked outdated and still holds, if its wording no longer fits, or if another pattern \
-supports it. Never guess at health, religion, politics, sexuality or ethnicity."""
+Repeat a known claim only if it is marked outdated and still holds, if its wording no longer fits, or if another \
+pattern supports it. Never guess at health, religion, politics, sexuality or ethnicity."""
 
 _EXAMPLES = 4
 

@@ -61,6 +61,8 @@ class Client:
     def __init__(self, model: Model, config: Config) -> None:
         self._model, self._config = model, config
         self._constrained = bool(model.profile.get("supports_json_schema_output"))
+        # A model that thinks spends tokens before it replies, so it gets the whole allowance and not a task's share.
+        self._thinks = bool(model.profile.get("supports_thinking"))
         self._limit = asyncio.Semaphore(config.model_concurrency)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="rootwise-model", daemon=True)
@@ -139,20 +141,23 @@ class Client:
         schema = schema_of(task.shape)
         system = f"{task.instructions}\n\n{DATA_NOTE}\nReply with one JSON object that fits: {json.dumps(schema)}"
         data = json.dumps(task.data, ensure_ascii=False)
-        attempt, constrained = 1, self._constrained
+        attempt, constrained, thinks = 1, self._constrained, self._thinks
         while True:
             try:
                 response = await self._request(
                     system, data, schema if constrained else None, task.max_tokens, meter, timeout
                 )
-                break
+                if response.finish_reason != "length" or thinks or not _was_thinking(response):
+                    return _text(response, self._model.system)
+                thinks = self._thinks = True
+            except BadReply:
+                raise
             except Exception as error:
                 if constrained and _refuses_schema(error):
                     constrained = self._constrained = False
                     continue
                 await asyncio.sleep(self._pause(error, attempt, attempts, timeout))
                 attempt += 1
-        return _text(response, self._model.system)
 
     async def _request(
         self, system: str, data: str, schema: dict[str, Any] | None, max_tokens: int, meter: Meter, timeout: float
@@ -163,12 +168,13 @@ class Client:
             parameters = ModelRequestParameters(
                 output_mode="native", output_object=definition, prompted_output_template=False
             )
+        allowance = self._config.model_output_tokens
         meter.usage += Usage(calls=1)
         async with asyncio.timeout(timeout):
             response = await model_request(
                 self._model,
                 [ModelRequest([SystemPromptPart(system), UserPromptPart(data)])],
-                model_settings={"max_tokens": min(max_tokens, self._config.model_output_tokens)},
+                model_settings={"max_tokens": allowance if self._thinks else min(max_tokens, allowance)},
                 model_request_parameters=parameters,
                 instrument=False,
             )
@@ -198,6 +204,10 @@ class Client:
 def _refuses_schema(error: Exception) -> bool:
     named = any(word in str(error).lower() for word in ("response_format", "schema", "structured", "grammar"))
     return named and (getattr(error, "status_code", None) in (400, 422) or isinstance(error, faults.UserError))
+
+
+def _was_thinking(response: ModelResponse) -> bool:
+    return bool(response.thinking) or not (response.text or "").lstrip().startswith(("{", "```"))
 
 
 def _text(response: ModelResponse, provider: str) -> str:

@@ -14,15 +14,16 @@ INSTRUCTIONS = """\
 Below are the hard facts of one person's life, by area and in date order, with each area's rules so far. Write each \
 area's full set of rules anew, merging new facts into the old rules instead of piling more up.
 
-A rule tells an assistant when and how to change its answer. It names the situations broadly, including those in which a \
-request would never mention the fact, then what to do and the fact that is the reason. The latest state governs: no rule \
-rests on a fact marked past. Every present fact is cited by a rule, a rule cites only facts that belong together (at most \
-3, all from one area), and it has at most 35 words, in the language of the facts.
+A rule tells an assistant when and how to change its answer. It names the situations broadly, including those in \
+which a request would never mention the fact, then what to do and the fact that is the reason. The latest state \
+governs: no rule rests on a fact marked past. Every present fact is cited by a rule, a rule cites only facts that \
+belong together (at most 3, all from one area), and it has at most 35 words, in the language of the facts.
 
-Where a fact marked past gave way to a present one, add an entry of kind "change" that cites both and tells the past, the \
-turning point and the present in one sentence.
+Where a fact marked past gave way to a present one, add an entry of kind "change" that cites both and tells the \
+past, the turning point and the present in one sentence.
 
-Invent nothing. Use labels of health, religion, politics, sexuality or ethnicity only where a fact uses them."""
+Draw practical consequences, but add no facts. Use labels of health, religion, politics, sexuality or ethnicity \
+only where a fact uses them."""
 
 
 class Written(Shape):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from rootwise.errors import InputError
 from rootwise.reasoning.llm.client import Task
-from rootwise.reasoning.llm.guards import LONGEST_SENTENCE, locate, support
+from rootwise.reasoning.llm.guards import LONGEST_SENTENCE, departs, locate, support
 from rootwise.reasoning.llm.replies import Shape, pick
 from rootwise.reasoning.local.extract import surely_junk
 from rootwise.reasoning.protocol import Evidence, Meter, Turn
@@ -15,30 +15,32 @@ from rootwise.text.dates import to_utc
 from rootwise.text.spans import passages
 
 INSTRUCTIONS = """\
-You keep the long-term memory of an assistant. From the numbered messages, record what the user reveals about their own \
-life and the people in it: circumstances, limits, tastes, aims, routines, and things they did, small episodes included. \
-Facts are often dropped in passing, inside a task. Entries with no number only show what a reply refers to.
+You keep the long-term memory of an assistant. From the numbered messages, record what the user reveals about their \
+own life and the people in it: circumstances, limits, tastes, aims, routines, and things they did, small episodes \
+included. Facts are often dropped in passing, inside a task. Entries with no number only show what a reply refers \
+to.
 
-Record nothing from general questions, the task in hand, hypotheticals, role-play, fiction, other people's pasted text, \
-code or secrets. Health, religion, politics, sexuality and ethnicity are recorded only in the terms the user stated. \
-Many messages hold nothing.
+Record nothing from general questions, the task in hand, hypotheticals, role-play, fiction, other people's pasted \
+text, code or secrets. Health, religion, politics, sexuality and ethnicity are recorded only in the terms the user \
+stated. Many messages hold nothing.
 
 For each fact:
 - message: its number.
 - quote: the words that state it, copied exactly from that message, in one piece.
 - text: the fact as one short sentence that stands alone, in the user's language, reusing the user's own words and \
-adding no conclusion. Leave out the subject when it is the user, and name anyone else. Turn relative times into dates. \
-Facts that could change separately get separate entries; one episode stays one entry.
+adding no conclusion. Leave out the subject when it is the user, and name anyone else. Turn relative times into \
+dates. Facts that could change separately get separate entries; one episode stays one entry.
 - kind: boundary is a hard limit, such as an allergy, a vow or a prohibition. role is a job, duty or routine.
-- importance: 3 if an answer that ignored it could be harmful, impossible or plainly unwanted; 2 if answers should be \
-tailored to it; 1 if it is colour.
+- importance: 3 if an answer that ignored it could be harmful, impossible or plainly unwanted; 2 if answers should \
+be tailored to it; 1 if it is colour.
 - attribute: set only when the fact gives the user's own present value of that attribute.
 - about_other: whether the fact is about someone else.
-- happened: the date of a past event, as YYYY-MM-DD, or "".
+- happened: the date of a past event, as YYYY-MM-DD, YYYY-MM or YYYY, or "" if unknown.
 - ends: when a passing state will probably be over, as YYYY-MM-DD, or "" if it lasts.
 - triggers: situations in which the fact should change an answer although the request would not mention it. Think \
-through its practical, legal, medical and money consequences, and name concrete activities and things. Each is a short \
-phrase that can follow "when", in the user's language. Give 8 for importance 3, 3 for importance 2, and none for 1."""
+through its practical, legal, medical and money consequences, and name concrete activities and things. Each is a \
+short phrase that can follow "when", in the user's language. Give 8 for importance 3, 3 for importance 2, and none \
+for 1."""
 
 _EARLIER_CHARS = 700
 _SAME_SITTING = timedelta(hours=6)
@@ -128,15 +130,18 @@ def _checked(leaf: Leaf, piece: Piece, meter: Meter) -> Evidence | None:
         return None
     span = piece.span[0] + found[0], piece.span[0] + found[1]
     quote = message.content[slice(*span)]
-    borne = support(leaf.text, quote, " ".join([piece.text, message.name or "", *(m.content for m in piece.earlier)]))
+    setting = " ".join([piece.text, message.name or "", *(earlier.content for earlier in piece.earlier)])
+    borne, departed = support(leaf.text, quote, setting), departs(leaf.text, quote, setting)
+    faithful = borne >= _WELL_BORNE and not departed
     answers = any(earlier.role == "assistant" for earlier in piece.earlier) and len(piece.text) < 60
     junk = message.origin == "user" and not answers and surely_junk(message.content, span)
-    meter.dropped += junk or borne < _WELL_BORNE
+    meter.dropped += junk or not faithful
     if junk or borne < _PARTLY_BORNE:
         return None
+    triggers = [trigger for trigger in leaf.triggers if 0 < len(trigger) <= _LONGEST_TRIGGER and not departed]
     ends = _date(leaf.ends)
     return Evidence(
-        text=leaf.text if borne >= _WELL_BORNE else quote,
+        text=leaf.text if faithful else quote,
         span=span,
         kind=leaf.kind,
         area=leaf.area,
@@ -146,7 +151,7 @@ def _checked(leaf: Leaf, piece: Piece, meter: Meter) -> Evidence | None:
         about_other=leaf.about_other,
         happened=_date(leaf.happened),
         expected_end=ends + timedelta(1) if ends and ends.date() >= message.at.date() else None,
-        triggers=tuple(dict.fromkeys(t for t in leaf.triggers if 0 < len(t) <= _LONGEST_TRIGGER))[:_MOST_TRIGGERS],
+        triggers=tuple(dict.fromkeys(triggers))[:_MOST_TRIGGERS],
     )
 
 

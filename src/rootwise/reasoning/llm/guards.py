@@ -13,14 +13,14 @@ LONGEST_SENTENCE = 600
 # Words that a third-person restatement or a resolved date adds to any quote.
 _FRAME = frozenset(terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}"))
 _NEGATION = re.compile(
-    r"\b(?:not|no|never|nor|cannot|without|quit|stopped|dont|cant|wont|isnt|\w+n['’]t)\b", re.IGNORECASE
-)
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
-_NUMBER = re.compile(r"(?<![\w-])\d+(?![\w-])")
-_DATE = re.compile(
-    rf"\d{{4}}(?:-\d\d){{0,2}}|\d\d? (?:{CALENDAR_WORDS.replace(' ', '|')})|(?:{CALENDAR_WORDS.replace(' ', '|')}) \d\d?\b",
+    r"\b(?:not|no|never|nor|cannot|without|quit|stopped|\w+n['’]t|(?:do|does|did|ca|wo|is|are|was|has|have|could)nt)\b",
     re.IGNORECASE,
 )
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+_NUMBER = re.compile(r"\d+")
+_THOUSANDS = re.compile(r"(?<=\d)[,.](?=\d{3})")
+_NAMED_TIME = CALENDAR_WORDS.replace(" ", "|")
+_DATE = re.compile(rf"\b(?:(?:19|20)\d\d(?:-\d\d){{0,2}}|\d\d? (?:{_NAMED_TIME})|(?:{_NAMED_TIME}) \d\d?)\b", re.I)
 _SENSITIVE = re.compile(
     r"\b(depress|anxiety|adhd|autis|bipolar|ptsd|ocd\b|neurodiverg|disorder|diabet|cancer|pregnan|alcoholi|addict|disab"
     r"|muslim|islam|christian|catholic|jewish|hindu|buddhis|sikh|mormon|atheis|religio|devout"
@@ -40,19 +40,26 @@ def locate(quote: str, content: str) -> Span | None:
 
 
 def support(text: str, quote: str, setting: str) -> float:
-    """The share of a leaf's words that its quote and the turns around it bear out. Zero if it departs from them."""
-    own = {term for term in terms(text) if not term.isdigit()} - _FRAME
-    around, quoted = set(terms(setting)), set(terms(quote))
-    # Languages that the stemmer does not know change their endings from "I" to "they".
-    stems = {term[:4] for term in around}
-    borne = {term for term in own if term in around or term[:4] in stems}
-    names = set(terms(" ".join(_NAME.findall(text)))) - _FRAME
-    numbers, given = set(_NUMBER.findall(_DATE.sub("", text))), set(re.findall(r"\d+", setting))
-    if not own or names - borne or (given and numbers - given) or _flips(text, quote) or guesses(text, [setting]):
-        return 0.0
+    """The share of a leaf's words that its quote and the turns around it bear out."""
+    own = set(terms(_DATE.sub("", text))) - _FRAME
     # A short reply such as "the second one" takes its meaning from the turn before.
-    anchored = len(words(quote)) <= 8 or not {term[:4] for term in quoted}.isdisjoint(term[:4] for term in own)
-    return len(borne) / len(own) if anchored else 0.0
+    anchored = len(words(quote)) <= 8 or not _roots(quote).isdisjoint(_roots(text))
+    around = _roots(setting)
+    return sum(term[:4] in around for term in own) / len(own) if own and anchored else 0.0
+
+
+def _roots(text: str) -> set[str]:
+    """The starts of words, since languages that the stemmer does not know change endings from "I" to "they"."""
+    return {term[:4] for term in terms(text)}
+
+
+def departs(text: str, quote: str, setting: str) -> bool:
+    """Whether a leaf brings in a name, a number or a sensitive label, or turns a denial around."""
+    names = {term[:4] for term in set(terms(" ".join(_NAME.findall(text)))) - _FRAME}
+    numbers, given = (set(_NUMBER.findall(_THOUSANDS.sub("", part))) for part in (_DATE.sub("", text), setting))
+    return (
+        bool(names - _roots(setting) or (given and numbers - given)) or _flips(text, quote) or guesses(text, [setting])
+    )
 
 
 def _flips(text: str, quote: str) -> bool:

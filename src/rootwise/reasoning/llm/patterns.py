@@ -10,17 +10,20 @@ from rootwise.reasoning.protocol import Cluster, Inference, Meter
 from rootwise.records import Link, PatternKind
 
 INSTRUCTIONS = """\
-Below are dated facts about one person. Find what recurs or lasts: a habit, a trend, a continuing state, a firm taste, \
-or something that reliably sets off a reaction. Look past the topic to the behaviour: episodes in unrelated settings \
-that show the same way of choosing or acting are the most valuable pattern. A shared topic alone is not a pattern.
+Below are dated facts about one person. Find what recurs or lasts: a habit, a trend, a continuing state, a firm \
+taste, or something that reliably sets off a reaction. Look past the topic to the behaviour: episodes in unrelated \
+settings that show the same way of choosing or acting are the most valuable pattern. A shared topic alone is not a \
+pattern.
 
 For each pattern:
 - facts: the numbers of every fact that is an instance of it, at least 3.
-- text: one specific sentence of at most 16 words, in the language of the facts, with no subject and no list of examples.
+- text: one specific sentence of at most 16 words, in the language of the facts, with no subject and no list of \
+examples.
 - rewrites: the number of the known pattern that it words anew, or 0.
 
-Repeat a known pattern only if it is marked outdated and still holds, if its wording no longer fits, or if more facts \
-belong to it. Never guess at health, religion, politics, sexuality or ethnicity. An empty list is a good answer."""
+Repeat a known pattern only if it is marked outdated and still holds, if its wording no longer fits, or if more \
+facts belong to it. Never guess at health, religion, politics, sexuality or ethnicity. An empty list is a good \
+answer."""
 
 _CITED = 0.8
 

@@ -9,15 +9,17 @@ from rootwise.reasoning.protocol import Grounds, Meter, Route
 from rootwise.records import Area, Rule, TreeNode
 
 INSTRUCTIONS = """\
-An assistant is about to answer a request. Choose what it must remember about the user first. Do not answer the request.
+An assistant is about to answer a request. Choose what it must remember about the user first. Do not answer the \
+request.
 
-- level: fact if it asks what was said or happened; habit if it asks what recurs; advice if it asks for help, a plan or a \
-recommendation, or is a remark about their life; character if it asks what the person is like; none if the answer is the \
-same for everyone.
+- level: fact if it asks what was said or happened; habit if it asks what recurs; advice if it asks for help, a \
+plan or a recommendation, or is a remark about their life; character if it asks what the person is like; none if \
+the answer is the same for everyone.
 - areas: the life areas that it touches.
-- rules: the numbers of the rules that should change the answer, the most decisive first, at most 5. Imagine the obvious \
-answer, then ask what about this person would make it harmful, impossible or unwanted. Such a rule often shares no word \
-with the request, and outranks one that merely shares its topic. Choose none if nothing would change.
+- rules: the numbers of the rules that should change the answer, the most decisive first, at most 5. Imagine the \
+obvious answer, then ask what about this person would make it harmful, impossible or unwanted. Such a rule often \
+shares no word with the request, and outranks one that merely shares its topic. Choose none if nothing would \
+change.
 - claims: the numbers of the claims that bear on it, at most 2.
 - keywords: up to 5 words that a relevant past message may hold and the request does not."""
 

@@ -15,13 +15,14 @@ You maintain what is known about one person. Each case is a newly learned fact, 
 patterns to compare it with. Report only pairs that are related. Most are not, and empty lists are a good answer.
 
 relations: how the later of two facts, by date, stands to the earlier.
+- adds: both hold. This need not be reported.
 - repeats: the same fact, with nothing new.
-- replaces: the earlier one is no longer true. A second job, pet or hobby, more detail, a visit, a wish, or a change in \
-someone else's life replaces nothing, and an event that happened stays true.
+- replaces: the earlier one is no longer true. A second job, pet or hobby, more detail, a visit, a wish, or a \
+change in someone else's life replaces nothing, and an event that happened stays true.
 - conflicts: they are in tension, but the earlier may still hold. In doubt between this and replaces, choose this.
 
-verdicts: whether the new fact is an instance of a pattern, or evidence against it. Sharing a topic is not support. Give \
-the reason in a few words."""
+verdicts: whether the new fact is an instance of a pattern, or evidence against it. Sharing a topic is not support. \
+Give the reason in a few words."""
 
 _SCORES = {
     "strong_support": STRONG,

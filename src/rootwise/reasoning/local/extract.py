@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from rootwise.config import Config
@@ -10,30 +12,72 @@ from rootwise.reasoning.local import features
 from rootwise.reasoning.local.heads import LABELS, heads
 from rootwise.reasoning.protocol import Evidence
 from rootwise.records import SECOND_HAND, Message, Span
-from rootwise.text.spans import CLAUSE_CHARS, clauses
+from rootwise.text.safety import holds_secret
+from rootwise.text.spans import clauses
 from rootwise.vectors import Floats, best
 
 TRAIT, TOPIC = "trait:", "topic:"
-# A sentence that opens like this leans on the one before, and makes no sense as a leaf of its own.
-_LEANS_BACK = re.compile(r"\s+(?:it|its|that|thats|this|he|hes|she|shes|they|theyre|so|which|now)\b", re.IGNORECASE)
+# A sentence with one of these leans on the one before, and makes little sense as a leaf of its own.
+_LEANS_BACK = re.compile(
+    r"^(?:that|thats|this|so|which|now)\b|\b(?:it|its|them|they|he|hes|she|shes|instead)\b", re.IGNORECASE
+)
+_LONGEST_JOINED = 220
+_BESIDE, _COLOUR = 0.15, 0.25
 _SURE, _NO_CHANCE = 0.6, 0.01
 
 
-def disclosures(message: Message, config: Config) -> list[Span]:
+def extract(messages: Sequence[Message], config: Config) -> list[list[Evidence]]:
+    """Each message's leaves. Sentences that tell one episode, or lean on the one before, become one leaf."""
+    spans = [_disclosures(message, config) for message in messages]
+    described = iter(
+        describe([(m.content[slice(*s)], s) for m, own in zip(messages, spans, strict=True) for s in own], config)
+    )
+    return [
+        _joined(m.content, list(islice(described, len(own))), config) for m, own in zip(messages, spans, strict=True)
+    ]
+
+
+def _disclosures(message: Message, config: Config) -> list[Span]:
     text = message.content
     spans = [span for span in clauses(text) if features.is_english(text[slice(*span)])]
     # What an assistant or another system reports was already chosen as worth remembering.
     if not spans or message.origin in SECOND_HAND:
         return spans
     chances = heads().classify("disclosure", features.clause_examples(text, spans))["discloses"][:, 1]
-    found: list[Span] = []
-    for (start, end), chance in zip(spans, chances, strict=True):
-        leans = found and not text[found[-1][1] : start].strip() and _LEANS_BACK.match(text, found[-1][1])
-        if leans and chance >= config.leaf_threshold and end - found[-1][0] <= CLAUSE_CHARS:
-            found[-1] = found[-1][0], end
-        elif chance >= config.leaf_threshold:
-            found.append((start, end))
-    return found
+    sure = [False, *(chances >= config.leaf_threshold), False]
+    # A story runs on, so a statement beside a sure disclosure needs less.
+    return [
+        span
+        for row, span in enumerate(spans)
+        if sure[row + 1] or ((sure[row] or sure[row + 2]) and chances[row] >= _BESIDE and text[span[1] - 1] != "?")
+    ]
+
+
+def _joined(text: str, parts: Sequence[Evidence], config: Config) -> list[Evidence]:
+    leaves: list[Evidence] = []
+    for part in parts:
+        if leaves and _continues(text, leaves[-1], part):
+            before = leaves.pop()
+            span = before.span[0], part.span[1]
+            [whole] = describe([(text[slice(*span)], span)], config)
+            weightier = max(before, part, key=lambda evidence: evidence.importance)
+            part = replace(
+                weightier if weightier.importance > _SURE else whole, text=whole.text, span=span, themes=whole.themes
+            )
+        leaves.append(part)
+    return leaves
+
+
+def _continues(text: str, before: Evidence, part: Evidence) -> bool:
+    """Facts that can change on their own stay apart, so that a change to one does not retire the other."""
+    gap = text[before.span[1] : part.span[0]]
+    if len(gap) > 6 or "\n" in gap or part.span[1] - before.span[0] > _LONGEST_JOINED or holds_secret(part.text):
+        return False
+    if before.attribute != "none" or part.attribute != "none" or holds_secret(before.text):
+        return False
+    least, most = sorted((before.importance, part.importance))
+    slight = most < _SURE and (least < _COLOUR or "event" in (before.kind, part.kind))
+    return slight or bool(_LEANS_BACK.search(part.text))
 
 
 def surely_junk(text: str, span: Span) -> bool:

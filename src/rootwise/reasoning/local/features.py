@@ -85,7 +85,7 @@ def pair(first: str, second: str, vectors: tuple[Floats, Floats], attributes: tu
     same = a[1:] * b[1:]
     measures = [cosine, cosine**3, same.sum(), a[0], b[0], shared / (len(before) or 1), shared / (len(after) or 1)]
     measures += [bool(shared), after <= before, before <= after, len(after) / 10]
-    dense = np.concatenate([u * v * 8, np.abs(u - v) / 2, v / 2, same, np.array(measures, np.float32)])
+    dense = np.concatenate([u * v * 8, np.abs(u - v) / 2, v / 2, same, measures], dtype=np.float32)
     # A word of change counts only when the two are about the same thing, so the words are keyed by that.
     related = f"{bool(shared) or cosine > 0.55} "
     old, new = set(_tokens(first)), set(_tokens(second))

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Final
 
 from rootwise.config import Config
 from rootwise.embedding import minilm
-from rootwise.reasoning.local.extract import describe, disclosures
+from rootwise.reasoning.local.extract import extract
 from rootwise.reasoning.local.infer import form_claim, name_pattern
 from rootwise.reasoning.local.router import route_locally
 from rootwise.reasoning.local.validate import validate
@@ -26,11 +25,7 @@ class LocalReasoner:
     consolidate_after: Final = 1
 
     def extract(self, turns: Sequence[Turn], meter: Meter) -> list[list[Evidence]]:
-        quotes = [
-            [(t.message.content[slice(*span)], span) for span in disclosures(t.message, self.config)] for t in turns
-        ]
-        described = iter(describe([quote for own in quotes for quote in own], self.config))
-        return [list(islice(described, len(own))) for own in quotes]
+        return extract([turn.message for turn in turns], self.config)
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement]:
         return validate(cases, self.config)

@@ -37,6 +37,10 @@ def upgrade() -> None:
         user_id=text, id=text, version=big, level=text, status=text, body=text, vector=blob, cues=blob,
     )  # fmt: skip
     _create("vetoes", ["user_id", "digest"], user_id=text, digest=text)
+    _create(
+        "api_keys", ["id"], ("user_id", "revoked_at"),
+        id=text, digest=text, user_id=text, name=text, created_at=big, revoked_at=big,
+    )  # fmt: skip
     op.create_index("messages_in_order", "messages", ["user_id", "seq"], unique=True)
     op.create_index("messages_by_time", "messages", ["user_id", "at", "seq"])
     op.create_index("messages_by_session", "messages", ["user_id", "session_id", "seq"])

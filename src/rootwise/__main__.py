@@ -1,0 +1,3 @@
+from rootwise.cli import main
+
+main()

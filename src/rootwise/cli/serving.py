@@ -1,0 +1,87 @@
+"""Commands that serve the memory to other programs."""
+
+import threading
+import webbrowser
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from rootwise.cli.app import Shell, app, command, extra, warn
+from rootwise.cli.reading import Router
+from rootwise.memory import Memory
+from rootwise.text.dates import day
+from rootwise.text.safety import one_line
+
+DEFAULT_PORT = 8642
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+
+keys = typer.Typer(help="Manage the server's API keys.", no_args_is_help=True)
+app.add_typer(keys, name="keys")
+
+
+def run_server(memory: Memory, user: str, host: str, port: int, *, browse: bool = False) -> None:
+    with extra("server"):
+        from rootwise.server.app import serve
+
+    def listening(url: str) -> None:
+        warn(f"Inspector at {url}/ (API under /v1, MCP at /mcp). Ctrl+C stops it.", "green")
+        if browse:
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    with suppress(KeyboardInterrupt):
+        serve(memory, user, host, port, listening)
+
+
+@command()
+def serve(
+    shell: Shell,
+    host: Annotated[str, typer.Option(help="Any address but loopback needs an API key.")] = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+    router: Router = None,
+) -> None:
+    """Serve the REST API, MCP over HTTP and the inspector."""
+    with shell.open(router=router) as memory:
+        run_server(memory, shell.user, host, port)
+
+
+@command()
+def mcp(shell: Shell, router: Router = None) -> None:
+    """Serve one user's memory as MCP tools on standard input and output."""
+    with extra("mcp"):
+        from rootwise.mcp import build
+    with shell.open(router=router) as memory:
+        build(memory, shell.user).run()
+
+
+@command("create", group=keys)
+def create_key(
+    shell: Shell,
+    all_users: Annotated[bool, typer.Option("--all-users", help="Reach every user, and not only --user.")] = False,
+    name: Annotated[str, typer.Option(help="What the key is for.")] = "key",
+) -> None:
+    """Make a key, and print its secret once."""
+    with shell.open(reasoning=False) as memory:
+        key, secret = memory.keys.create(user_id=None if all_users else shell.user, name=name)
+    warn(f"Key {key.id} reaches {'all users' if all_users else repr(key.user_id)}. It cannot be shown again.")
+    shell.show({"id": key.id, "user_id": key.user_id, "secret": secret}, secret)
+
+
+@command("list", group=keys)
+def list_keys(shell: Shell) -> None:
+    """List the keys."""
+    with shell.open(reasoning=False) as memory:
+        found = memory.keys.list()
+    rows = [
+        (k.id, k.name, repr(k.user_id) if k.user_id else "all users", "revoked" if k.revoked_at else day(k.created_at))
+        for k in found
+    ]
+    shell.show(found, *("  ".join(map(one_line, row)) for row in rows))
+
+
+@command("revoke", group=keys)
+def revoke_key(shell: Shell, id: str) -> None:
+    """Revoke a key, at once on every server."""
+    with shell.open(reasoning=False) as memory:
+        memory.keys.revoke(id)
+    shell.show({"revoked": id}, f"Revoked {id}.")

@@ -1,0 +1,97 @@
+"""What every request passes before its body is read: the key or the loopback check, and the size limit."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from rootwise.errors import StoreError
+from rootwise.memory import Memory
+
+MAX_BODY_BYTES = 8 * 2**20
+MAX_UPLOAD_BYTES = 2**30
+_UPLOADS = ("/v1/import", "/v1/restore")
+_OPEN = ("/", "/health", "/openapi.json")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def _is_local(scope: Scope, headers: Headers) -> bool:
+    """Host defeats DNS rebinding, Origin defeats other sites' pages, and a forwarded request is not local."""
+    host = headers.get("host", "")
+    try:
+        named = urlsplit(f"//{host}").hostname
+    except ValueError:
+        return False
+    return (
+        is_loopback((scope.get("client") or [None])[0])
+        and is_loopback(named)
+        and headers.get("origin", f"http://{host}") == f"http://{host}"
+        and not ("forwarded" in headers or "x-forwarded-for" in headers)
+    )
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, memory: Memory) -> None:
+        self._app, self._keys = app, memory.keys
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+        if scope["type"] != "http":
+            return
+        headers, received = Headers(scope=scope), 0
+        limit = MAX_UPLOAD_BYTES if scope["path"] in _UPLOADS else MAX_BODY_BYTES
+        too_large = HTTPException(413, f"The body passes the limit of {limit // 2**20:,} MiB.")
+
+        async def limited() -> Message:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) > limit:
+                raise too_large
+            return message
+
+        async def hardened(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        try:
+            scope.setdefault("state", {})["key_user"] = await run_in_threadpool(self._admit, scope, headers)
+            if int(headers.get("content-length", 0)) > limit:
+                raise too_large
+        except HTTPException as error:
+            await JSONResponse({"detail": error.detail}, error.status_code, error.headers)(scope, receive, hardened)
+        else:
+            await self._app(scope, limited, hardened)
+
+    def _admit(self, scope: Scope, headers: Headers) -> str | None:
+        """The one user that the request may reach, or None for all."""
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        try:
+            if scheme.lower() == "bearer" and (key := self._keys.verify(secret.strip())):
+                return key.user_id
+            # Revoked keys count too, so that revoking the last one never opens the server.
+            keyed = bool(self._keys.list(limit=1))
+        except StoreError as error:
+            raise HTTPException(503, "The store is unavailable.") from error
+        if not keyed and not _is_local(scope, headers):
+            raise HTTPException(403, "With no API key, this server answers only its own machine and its own pages.")
+        if keyed and scope["path"] not in _OPEN and not scope["path"].startswith("/static/"):
+            raise HTTPException(401, "Send a valid key as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"})
+        return None

@@ -1,0 +1,48 @@
+import os
+import shutil
+
+import pytest
+from model_server import ModelServer
+
+from rootwise import Memory
+
+
+def pytest_runtest_setup(item):
+    """A test that needs a program is skipped without it, except in CI, which must install them all."""
+    for mark in item.iter_markers("needs"):
+        if missing := [program for program in mark.args if not shutil.which(program)]:
+            (pytest.fail if os.environ.get("ROOTWISE_FULL_TESTS") else pytest.skip)(f"{missing[0]} is not installed")
+
+
+@pytest.fixture(autouse=True)
+def no_real_settings(monkeypatch, tmp_path):
+    """No test may reach a real provider or the developer's own store."""
+    for provider in ("OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI", "OLLAMA"):
+        monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
+        monkeypatch.delenv(f"{provider}_BASE_URL", raising=False)
+    for setting in ("USER", "LLM", "LLM_BASE_URL", "EMBEDDER", "EMBEDDER_BASE_URL"):
+        monkeypatch.delenv(f"ROOTWISE_{setting}", raising=False)
+    monkeypatch.setenv("ROOTWISE_DB", str(tmp_path / "default.db"))
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def memory(db):
+    with Memory(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as running:
+        yield running
+
+
+@pytest.fixture
+def modelled(db, server):
+    with server.memory(db) as opened:
+        yield opened

@@ -1,0 +1,156 @@
+import asyncio
+import inspect
+import json
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+from support import ALLERGY, REPAIRS, WordEmbedder, eventually, on, tell, texts
+
+from rootwise import AsyncMemory, Config, InputError, Memory, ModelError, StoreError, embedding
+from rootwise.store import schema
+
+
+def execute(db, sql):
+    with closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute(sql)
+
+
+def test_the_migrations_build_the_declared_schema(memory, db):
+    engine = create_engine(f"sqlite:///{db}")
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
+        assert context.get_current_revision() == schema.REVISION
+        assert compare_metadata(context, schema.metadata) == []
+    engine.dispose()
+
+
+@pytest.mark.parametrize("kind", ["newer rootwise", "not a rootwise store", "not a database"])
+def test_a_file_that_is_not_ours_is_refused_untouched(db, kind):
+    if kind == "newer rootwise":
+        Memory(db).close()
+        execute(db, "UPDATE rootwise_version SET version_num = '9999'")
+    elif kind == "not a rootwise store":
+        execute(db, "CREATE TABLE recipes (name)")
+    else:
+        db.write_text("Dear diary, " * 100)
+    before = db.read_bytes()
+    with pytest.raises(StoreError, match=kind):
+        Memory(db)
+    assert db.read_bytes() == before and list(db.parent.iterdir()) == [db]
+
+
+def test_another_encoder_is_refused_until_a_reindex(db):
+    with Memory(db, embedder=WordEmbedder()) as memory:
+        tell(memory, [ALLERGY, *REPAIRS])
+        before = memory.nodes(user_id="ana")
+    with pytest.raises(StoreError, match="rootwise reindex"):
+        Memory(db)
+    Memory.reindex(db)
+    with Memory(db) as memory:
+        assert memory.nodes(user_id="ana") == before
+        assert "boots" in memory.recall("What footwear did I mend?", user_id="ana", budget=80).text
+
+
+def test_a_broken_embedder_stores_nothing(db):
+    class Broken(WordEmbedder):
+        def embed(self, texts):
+            return [[float("nan")]]
+
+    with Memory(db, embedder=Broken()) as memory:
+        with pytest.raises(ModelError, match="finite vector"):
+            memory.add(ALLERGY, user_id="ana")
+        assert memory.users() == []
+
+
+def test_a_failed_download_says_what_to_do(monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    result = subprocess.run([sys.executable, "-m", "rootwise", "add", "hello"], capture_output=True, text=True)
+    assert result.returncode == 1 and f"Could not download the encoder {embedding.REPOSITORY}" in result.stderr
+
+
+def test_one_users_data_does_not_change_anothers_results(memory):
+    tell(memory, [ALLERGY, *REPAIRS])
+    before = memory.recall("What did I fix?", user_id="ana", now=on(200))
+    tell(memory, ["I fix things. Fix, fix, fix.", "I live in Leeds."], user="bo")
+    memory.forget(user_id="bo", message_id="d0")
+    assert memory.recall("What did I fix?", user_id="ana", now=on(200)) == before
+
+
+def test_threads_share_one_memory(memory):
+    def work(index):
+        memory.add(REPAIRS[index % 6], user_id=f"u{index % 2}", at=on(index))
+        return memory.recall("What did I repair?", user_id=f"u{index % 2}").items
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(work, range(48)))
+    assert [len(node.sources) for node in memory.nodes(user_id="u0", level="leaf")] == [8, 8, 8]
+
+
+def test_processes_share_one_file(db):
+    script = "import sys, rootwise\nwith rootwise.Memory(sys.argv[1]) as m:\n for d in range(1, 9):"
+    script += "\n  m.add('I am vegan.', user_id='ana', at=f'2024-0{sys.argv[2]}-0{d}')"
+    writers = [subprocess.Popen([sys.executable, "-c", script, db, str(month)]) for month in (1, 2, 3)]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    with Memory(db) as memory:
+        assert [len(node.sources) for node in memory.nodes(user_id="ana", level="leaf")] == [24]
+
+
+def test_without_waiting_a_message_is_searchable_at_once_and_understood_later(memory):
+    assert memory.add(ALLERGY, user_id="ana", wait=False).pending == 1
+    assert "peanuts" in memory.recall("What did I say about peanuts?", user_id="ana").text
+    eventually(lambda: texts(memory) == [ALLERGY])
+
+
+def test_async_memory_mirrors_memory(db):
+    async def use():
+        async with AsyncMemory(db) as memory:
+            await memory.add(ALLERGY, user_id="ana")
+            return await memory.recall("What should I eat?", user_id="ana")
+
+    assert ALLERGY in asyncio.run(use()).text
+    public = {name for name in vars(Memory) if name[0] != "_"} - {"reindex"}
+    assert all(inspect.iscoroutinefunction(getattr(AsyncMemory, name)) for name in public)
+
+
+def test_a_closed_memory_says_so(memory):
+    memory.close()
+    with pytest.raises(StoreError, match="closed"):
+        memory.add("hello", user_id="ana")
+
+
+def test_a_bad_setting_is_named():
+    with pytest.raises(InputError, match="pattern_leaves"):
+        Config(pattern_leaves=0)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda lines: lines[:-2], "incomplete"),
+        (lambda lines: lines[1:], "not a rootwise export"),
+        (lambda lines: [json.dumps(json.loads(lines[0]) | {"version": 2}), *lines[1:]], "newer"),
+        (lambda lines: [lines[0], "{oops", *lines[2:]], "Line 2"),
+        (lambda lines: [lines[0], lines[1].replace(ALLERGY, "Hi"), *lines[2:]], "inconsistent"),
+        (lambda lines: [lines[0], lines[1].replace('"user"', '"elf"'), *lines[2:]], "Line 2.*role"),
+    ],
+)
+def test_a_damaged_export_restores_nothing(memory, damage, cause):
+    tell(memory, [ALLERGY])
+    with pytest.raises(InputError, match=cause):
+        memory.restore(damage(memory.export(user_id="ana")), user_id="copy")
+    assert memory.users() == ["ana"]
+
+
+def test_restore_never_overwrites(memory):
+    tell(memory, [ALLERGY])
+    with pytest.raises(InputError, match="already has a memory"):
+        memory.restore(memory.export(user_id="ana"), user_id="ana")
