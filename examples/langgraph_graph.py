@@ -1,4 +1,4 @@
-"""A LangGraph graph with a node that recalls and one that remembers: `MODEL=NAME python examples/langgraph_graph.py`."""
+"""A LangGraph graph with nodes that recall and remember: `MODEL=NAME python examples/langgraph_graph.py`."""
 
 import os
 import sys

@@ -28,7 +28,7 @@ def test_the_contract_end_to_end_with_no_text_in_the_logs(client):
     assert ALLERGY in context["text"] and ALLERGY in post("profile")["text"]
     pages = [get("messages", limit=4, offset=offset).json() for offset in (0, 4)]
     assert [(len(page["items"]), page["next_offset"]) for page in pages] == [(4, 4), (3, None)]
-    leaf = get("nodes", level="leaf").json()["items"][0]["id"]
+    [leaf] = [node["id"] for node in get("nodes", level="leaf").json()["items"] if node["text"] == ALLERGY]
     assert get("explain", id=leaf).json()["quotes"][0]["text"] == ALLERGY
     assert leaf in post("correct", id=leaf, text="It is cashews.")["superseded"]
     assert post("consolidate")["pending"] == post("rebuild")["pending"] == 0

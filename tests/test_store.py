@@ -117,7 +117,14 @@ def test_async_memory_mirrors_memory(db):
             return await memory.recall("What should I eat?", user_id="ana")
 
     assert ALLERGY in asyncio.run(use()).text
-    public = {name for name in vars(Memory) if name[0] != "_"} - {"reindex"}
+    public = {name for name in vars(Memory) if name[0] != "_"} - {
+        "attach",
+        "backup",
+        "check",
+        "copy",
+        "reindex",
+        "work",
+    }
     assert all(inspect.iscoroutinefunction(getattr(AsyncMemory, name)) for name in public)
 
 

@@ -1,8 +1,11 @@
 """Every threshold and limit, in one frozen record."""
 
 from dataclasses import dataclass, fields
+from typing import Literal, get_args
 
 from rootwise.errors import InputError
+
+Part = Literal["patterns", "claims", "paths", "root_memories", "router", "rules", "evidence"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +16,8 @@ class Config:
     max_message_chars: int = 200_000
     max_batch_messages: int = 10_000
     max_batch_chars: int = 20_000_000
-    cached_users: int = 64
+    cache_bytes: int = 512 * 2**20
+    sweep_interval: float = 15.0
 
     # The local reasoner: the probability that each judgement needs
     leaf_threshold: float = 0.5
@@ -78,12 +82,17 @@ class Config:
     least_leaf_share: float = 0.01
     token_cost: float = 1e-7
 
+    # The parts of the method that recall leaves out, for ablations
+    without: tuple[Part, ...] = ()
+
     def __post_init__(self) -> None:
-        for setting in fields(self):
+        if not isinstance(self.without, tuple) or any(part not in get_args(Part) for part in self.without):
+            raise InputError(f"Config.without must be a tuple of {', '.join(get_args(Part))}, not {self.without!r}.")
+        for setting in (setting for setting in fields(self) if setting.name != "without"):
             value = getattr(self, setting.name)
             whole = setting.type is int
             if isinstance(value, bool) or not isinstance(value, int if whole else (int, float)):
                 raise InputError(f"Config.{setting.name} must be a {'whole ' * whole}number, not {value!r}.")
-            positive = whole or setting.name.endswith(("half_life", "temperature", "timeout"))
+            positive = whole or setting.name.endswith(("half_life", "temperature", "timeout", "interval"))
             if positive and not value > 0:
                 raise InputError(f"Config.{setting.name} must be above zero, not {value!r}.")

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
+from rootwise.adapters import MemorySource
 from rootwise.config import Config
 from rootwise.embedding import Embedder
-from rootwise.engine import amend, archive, erase, inspection
+from rootwise.engine import amend, archive, erase, inspection, upkeep
+from rootwise.engine.addon import AddOn
 from rootwise.engine.arguments import (
     Narrowing,
     choice,
@@ -20,7 +22,7 @@ from rootwise.engine.arguments import (
     scope,
     whole_number,
 )
-from rootwise.engine.assembly import assemble
+from rootwise.engine.assembly import assemble, open_broker
 from rootwise.engine.background import Background
 from rootwise.engine.derive import Deriver
 from rootwise.engine.importing import import_path
@@ -33,15 +35,19 @@ from rootwise.errors import InputError
 from rootwise.importers.records import Options
 from rootwise.records import Level, Message
 from rootwise.results import Answer, Context, Explanation, ImportReport, Node, Progress, Receipt, Status
-from rootwise.store.database import Location
+from rootwise.store.database import Database, Location
 from rootwise.text.dates import Time
+
+if TYPE_CHECKING:
+    from rootwise.engine.broker import Broker
 
 
 class Memory:
     """Long-term memory for any number of users. One instance is safe to share across threads.
 
-    `db` is the path of a SQLite file, by default in the user's data folder. `llm` is a name such as
-    `"openai:MODEL"`, or a pydantic-ai model. Without one, the local reasoner makes every judgement.
+    `db` is a postgresql:// URL or the path of a SQLite file, by default in the user's data folder. `llm` is a name
+    such as `"openai:MODEL"`, or a pydantic-ai model. Without one, the local reasoner makes every judgement. With a
+    redis:// `broker`, background work goes to `rootwise worker` processes instead of a thread.
     """
 
     def __init__(
@@ -54,19 +60,24 @@ class Memory:
         embedder: Embedder | None = None,
         count_tokens: Callable[[str], int] | None = None,
         config: Config | None = None,
+        broker: str | None = None,
     ) -> None:
         if router is not None and choice(router, "router", ("model", "local")) == "model" and llm is None:
             raise InputError("router='model' needs an llm.")
         if count_tokens is not None and not callable(count_tokens):
             raise InputError("count_tokens must be a function from text to a count.")
+        if broker is not None and not str(broker).startswith(("redis://", "rediss://")):
+            raise InputError("broker must be a redis:// or rediss:// URL.")
         self._space = space = assemble(db, llm, llm_base_url, embedder, config)
         self._retriever = Retriever(space, count_tokens, model_routes=llm is not None and router != "local")
-        self._background = Background(space)
+        self._background: Background | Broker = Background(space)
         self.keys = Keys(space.database)
         try:
-            space.encoder.require(space.database.encoder())
-            for user_id in space.database.users_waiting_for(space.reasoner.name):
-                self._background.request(user_id)
+            with space.database.whole() as store:
+                space.encoder.require(store.encoder())
+            if broker is not None:
+                self._background = open_broker(space, broker)
+            self._background.resume()
         except BaseException:
             self.close()
             raise
@@ -225,17 +236,47 @@ class Memory:
         return report if dry_run else replace(report, usage=self.consolidate(user_id=user_id, progress=progress).usage)
 
     def users(self, *, limit: int | None = None, offset: int = 0) -> list[str]:
-        return self._space.database.user_ids(*_page(limit, offset))
+        with self._space.database.whole() as store:
+            return store.user_ids(*_page(limit, offset))
 
     def status(self, *, user_id: str) -> Status:
         return inspection.status(self._space, _user(user_id))
+
+    def attach(self, source: MemorySource) -> AddOn:
+        """Root memories on top of another memory system."""
+        return AddOn(self._space, self._retriever, source)
+
+    def work(self, *, concurrency: int = 4) -> None:
+        """Be a worker for the `broker`, on this many users at once, until the process is told to stop."""
+        if isinstance(self._background, Background):
+            raise InputError("A worker needs a broker: pass broker= to Memory, or --broker to the command.")
+        self._background.work(whole_number(concurrency, "concurrency"))
+
+    @staticmethod
+    def check(db: Location, *, progress: Progress | None = None) -> list[str]:
+        """A sentence for each thing that is wrong with a store."""
+        with Database(db, create=False) as database:
+            return upkeep.check(database, progress)
+
+    @staticmethod
+    def copy(db: Location, to: str | os.PathLike[str], *, progress: Progress | None = None) -> int:
+        """Copy all users and keys into an empty store of either kind, and return the number of users."""
+        with Database(db, create=False) as source, Database(to) as target:
+            return upkeep.copy(source, target, progress)
+
+    @staticmethod
+    def backup(db: Location, to: str | os.PathLike[str]) -> None:
+        """Write a consistent copy of a SQLite store, which may be in use."""
+        with Database(db, create=False) as database:
+            database.back_up(Path(to).expanduser())
 
     @staticmethod
     def reindex(db: Location, *, embedder: Embedder | None = None, progress: Progress | None = None) -> None:
         """Move a store to another embedder, by default the built-in one. An interrupted run can be repeated."""
         space = assemble(db, None, None, embedder, None)
         try:
-            user_ids = space.database.user_ids()
+            with space.database.whole() as store:
+                user_ids = store.user_ids()
             for done, user_id in enumerate(user_ids, 1):
                 amend.reindex(space, user_id)
                 if progress:

@@ -40,7 +40,7 @@ def _option(name: str, help: str) -> Any:
 class Shell:
     """The shared options. Each field is an option of every command."""
 
-    db: Annotated[str | None, _option("db", "The store. Default: memory.db in your data folder.")] = None
+    db: Annotated[str | None, _option("db", "A file or a postgresql:// URL. Default: your data folder.")] = None
     user: Annotated[str, _option("user", "Whose memory.")] = "me"
     llm: Annotated[str | None, _option("llm", "A model, as PROVIDER:MODEL. Default: none.")] = None
     llm_base_url: Annotated[str | None, _option("llm-base-url", "A compatible server for the model.")] = None

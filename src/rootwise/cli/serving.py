@@ -15,6 +15,7 @@ from rootwise.text.safety import one_line
 
 DEFAULT_PORT = 8642
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+Broker = Annotated[str | None, typer.Option(envvar="ROOTWISE_BROKER", help="A redis:// URL that workers share.")]
 
 keys = typer.Typer(help="Manage the server's API keys.", no_args_is_help=True)
 app.add_typer(keys, name="keys")
@@ -39,10 +40,24 @@ def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs an API key.")] = "127.0.0.1",
     port: Port = DEFAULT_PORT,
     router: Router = None,
+    broker: Broker = None,
 ) -> None:
     """Serve the REST API, MCP over HTTP and the inspector."""
-    with shell.open(router=router) as memory:
+    with shell.open(router=router, broker=broker) as memory:
         run_server(memory, shell.user, host, port)
+
+
+@command()
+def worker(
+    shell: Shell,
+    broker: Broker = None,
+    concurrency: Annotated[int, typer.Option(min=1, help="How many users to work on at once.")] = 4,
+) -> None:
+    """Do the background work of the servers that share this store and broker."""
+    with shell.open(broker=broker) as memory:
+        if broker:
+            warn("The worker is running. Ctrl+C stops it.", "green")
+        memory.work(concurrency=concurrency)
 
 
 @command()

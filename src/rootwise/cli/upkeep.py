@@ -69,3 +69,30 @@ def reindex(shell: Shell) -> None:
     with progress_bars() as progress:
         Memory.reindex(shell.db, embedder=shell.chosen_embedder(), progress=progress)
     shell.show({"reindexed": True}, "Reindexed.")
+
+
+@command()
+def check(shell: Shell) -> None:
+    """Verify the whole store's invariants, and say what is wrong."""
+    with progress_bars() as progress:
+        problems = Memory.check(shell.db, progress=progress)
+    shell.show({"problems": problems}, *map(one_line, problems or ["The store is sound."]))
+    if problems:
+        raise typer.Exit(1)
+
+
+@command(reads_files=True)
+def copy(
+    shell: Shell, to: Annotated[str, typer.Argument(help="An empty store: a postgresql:// URL or a file.")]
+) -> None:
+    """Copy the whole store that --db names, as from SQLite to PostgreSQL."""
+    with progress_bars() as progress:
+        copied = Memory.copy(shell.db, to, progress=progress)
+    shell.show({"users": copied}, f"Copied {views.count(copied, 'user')}.")
+
+
+@command(reads_files=True)
+def backup(shell: Shell, to: Annotated[Path, typer.Argument(help="A file that does not exist yet.")]) -> None:
+    """Write a consistent copy of a SQLite store, which may be in use."""
+    Memory.backup(shell.db, to)
+    shell.show({"file": to}, f"Wrote {to}.")

@@ -75,7 +75,8 @@ def optional_identifier(value: object, name: str) -> str | None:
 def whole_number(value: object, name: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r:.60}.")
-    return min(value, 2**62)
+    # The most that both databases take as a limit or an offset.
+    return min(value, 2**31 - 1)
 
 
 def json_object(value: object, name: str) -> dict[str, Any]:

@@ -1,14 +1,19 @@
 """Builds the engine's parts from the arguments of `Memory`."""
 
+from typing import TYPE_CHECKING
+
 from rootwise.config import Config
 from rootwise.embedding import Embedder, minilm
 from rootwise.engine.encoding import Encoder
 from rootwise.engine.workspace import Workspace
-from rootwise.errors import InputError
+from rootwise.errors import InputError, RootwiseError
 from rootwise.reasoning.llm.providers import open_model
 from rootwise.reasoning.local.reasoner import LocalReasoner
 from rootwise.reasoning.protocol import Reasoner
 from rootwise.store.database import Database, Location
+
+if TYPE_CHECKING:
+    from rootwise.engine.broker import Broker
 
 
 def assemble(
@@ -27,6 +32,17 @@ def assemble(
     except BaseException:
         reasoner.close()
         raise
+
+
+def open_broker(space: Workspace, url: str) -> "Broker":
+    try:
+        from rootwise.engine.broker import Broker
+    except ImportError as error:
+        raise RootwiseError(f"A broker needs rootwise's `worker` extra: pip install '.[worker]'. ({error})") from error
+    try:
+        return Broker(space, url)
+    except ValueError:
+        raise InputError("broker is not a valid URL. Use redis://HOST:PORT/NUMBER.") from None
 
 
 def _reasoner(llm: object, base_url: str | None, config: Config) -> Reasoner:

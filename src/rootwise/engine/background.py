@@ -12,6 +12,22 @@ _log = logging.getLogger("rootwise")
 _FIRST_RETRY, _LONGEST_RETRY = 15.0, 900.0
 
 
+def take_turn(space: Workspace, user_id: str) -> bool:
+    """One step of a user's pending work, unless another worker has it. Says whether this one should come back."""
+    with space.database.claim(user_id) as claimed:
+        if not claimed:
+            return False
+        Deriver(space, user_id, one_step=True).run()
+    # Looked at after the claim ends, since a worker that found it taken has left its messages to this one.
+    with space.database.read(user_id) as rows:
+        pending, failed = rows.pending_counts()
+    return pending > failed
+
+
+def report(user_id: str, error: Exception) -> None:
+    _log.warning("Background work for %r failed: %s", user_id, error, exc_info=not isinstance(error, RootwiseError))
+
+
 class Background:
     """The queue holds only user ids: the pending marks in the database are the truth."""
 
@@ -21,6 +37,13 @@ class Background:
         self._changed = threading.Condition()
         self._due: dict[str, float] = {}
         self._thread: threading.Thread | None = None
+
+    def resume(self) -> None:
+        """Take up what an earlier run with this kind of reasoner left."""
+        with self._space.database.whole() as store:
+            waiting = store.waiting(self._space.reasoner.name)
+        for user_id in waiting:
+            self.request(user_id)
 
     def request(self, user_id: str, delay: float = 0.0) -> None:
         with self._changed:
@@ -55,11 +78,11 @@ class Background:
         delays: dict[str, float] = {}
         while (user_id := self._next()) is not None:
             try:
-                Deriver(self._space, user_id, stop=self._stop).run()
+                if take_turn(self._space, user_id):
+                    self.request(user_id)
                 delays.pop(user_id, None)
             except Exception as error:
                 if not self._stop.is_set():
                     delays[user_id] = min(2 * delays.get(user_id, _FIRST_RETRY / 2), _LONGEST_RETRY)
-                    expected = isinstance(error, RootwiseError)
-                    _log.warning("Background work for %r failed: %s", user_id, error, exc_info=not expected)
+                    report(user_id, error)
                     self.request(user_id, delays[user_id])

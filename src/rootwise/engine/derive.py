@@ -4,7 +4,6 @@ No model call happens inside a transaction. A step is worked out in memory, and 
 version that the step began from. So a forget, a correction or another process voids it, and a crash loses nothing.
 """
 
-import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -38,7 +37,7 @@ class Deriver:
     user_id: str
     finish: bool = False
     now: datetime | None = None
-    stop: threading.Event | None = None
+    one_step: bool = False
     progress: Progress | None = None
     _total: int = 0
     _failures: dict[str, ModelError] = field(default_factory=dict)
@@ -55,9 +54,9 @@ class Deriver:
                 with space.database.write(self.user_id) as rows:
                     rows.retry_failed()
                     self._total = rows.pending_counts()[0]
-            while not (self.stop and self.stop.is_set()):
+            while True:
                 try:
-                    if not self._step(slot):
+                    if not self._step(slot) or self.one_step:
                         break
                 except _Voided:
                     continue

@@ -1,6 +1,6 @@
 """Forgetting: a target and all text derived from it go in one transaction."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -42,6 +42,16 @@ def forget_session(space: Workspace, user_id: str, session_id: str) -> list[str]
         return _delete(rows, tree, rows.session(session_id), space.config)
 
     return _erase(space, user_id, f"session {session_id!r}", erase)
+
+
+def drop_messages(space: Workspace, user_id: str, ids: Collection[str]) -> list[str]:
+    """Erase with no tombstones, for memories whose own system may bring them back."""
+
+    def erase(rows: UserRows, tree: Tree) -> list[str]:
+        rows.delete_arrivals([id_key(id_) for id_ in ids])
+        return [*sorted(ids), *withdraw_messages(rows, tree, list(rows.messages_by_id(ids).values()), space.config)]
+
+    return _erase(space, user_id, "memories", erase)
 
 
 def forget_node(space: Workspace, user_id: str, node_id: str) -> list[str]:

@@ -28,7 +28,14 @@ class Retriever:
         self.space, self.count_tokens, self.model_routes = space, count_tokens or estimate_tokens, model_routes
 
     def recall(
-        self, user_id: str, text: str, budget: int, scope: Scope, now: datetime, timeout: float | None
+        self,
+        user_id: str,
+        text: str,
+        budget: int,
+        scope: Scope,
+        now: datetime,
+        timeout: float | None,
+        composer: compose.Composer = compose.recall,
     ) -> Context:
         space, meter, warning = self.space, Meter(), None
         # The point of a long message is at its start or its end.
@@ -42,7 +49,7 @@ class Retriever:
             # People do not name themselves when they ask for help, so this asks about what someone said.
             route = replace(route, facts=max(route.facts, _NAMED_FACTS))
         [vector] = embed(space.encoder.embedder, [topic])
-        if roots or claims:
+        if (roots or claims) and "router" not in space.config.without:
             try:
                 route = space.reasoner.route(text, roots, claims, meter, timeout)
             except ModelError as error:
@@ -50,7 +57,7 @@ class Retriever:
         # The index is read after the model's call, so that a forget during the call holds.
         with space.index(user_id) as index:
             query = Query(text, vector, cue, route, scope, now)
-            context = compose.recall(index, query, budget, self.count_tokens, space.config)
+            context = composer(index, query, budget, self.count_tokens, space.config)
         return replace(context, degraded=warning is not None, warning=warning, usage=meter.usage)
 
     def ask(self, user_id: str, text: str, budget: int, now: datetime) -> Answer:

@@ -16,6 +16,8 @@ from rootwise.store.database import Database
 from rootwise.store.queries import Head, UserRows
 from rootwise.tree.graph import Tree
 
+_EMPTY_SLOT = 30_000
+
 
 @dataclass
 class Slot:
@@ -27,12 +29,17 @@ class Slot:
     reading: threading.Lock = field(default_factory=threading.Lock)
     indexed: tuple[Head, Index] | None = None
 
+    def size(self) -> int:
+        """Roughly the bytes that it holds."""
+        return _EMPTY_SLOT + sum(cache[1].size for cache in (self.working, self.indexed) if cache)
+
 
 class Workspace:
     def __init__(self, database: Database, encoder: Encoder, reasoner: Reasoner, config: Config) -> None:
         self.database, self.encoder, self.reasoner, self.config = database, encoder, reasoner, config
         self._lock = threading.Lock()
-        self._recent: OrderedDict[str, Slot] = OrderedDict()
+        self._recent: OrderedDict[str, tuple[Slot, int]] = OrderedDict()
+        self._bytes = 0
         # A slot that is evicted while in use must still be the user's only one.
         self._slots: WeakValueDictionary[str, Slot] = WeakValueDictionary()
 
@@ -42,11 +49,14 @@ class Workspace:
         self._recent.clear()
 
     def slot(self, user_id: str) -> Slot:
+        """Each call weighs the slot again, and evicts the least recent others while the caches pass their bound."""
         with self._lock:
-            slot = self._recent[user_id] = self._slots.setdefault(user_id, Slot())
-            self._recent.move_to_end(user_id)
-            if len(self._recent) > self.config.cached_users:
-                self._recent.popitem(last=False)
+            slot = self._slots.setdefault(user_id, Slot())
+            size, (_, before) = slot.size(), self._recent.pop(user_id, (slot, 0))
+            self._recent[user_id] = slot, size
+            self._bytes += size - before
+            while self._bytes > self.config.cache_bytes and len(self._recent) > 1:
+                self._bytes -= self._recent.popitem(last=False)[1][1]
             return slot
 
     def head(self, rows: UserRows) -> Head | None:
@@ -60,6 +70,7 @@ class Workspace:
         slot = self.slot(user_id)
         with slot.reading:
             yield self._catch_up(slot, user_id)
+        self.slot(user_id)
 
     def warm(self, user_id: str) -> None:
         """Update an index that is in use, so that the next recall need not."""
@@ -67,6 +78,7 @@ class Workspace:
         with slot.reading:
             if slot.indexed:
                 self._catch_up(slot, user_id)
+        self.slot(user_id)
 
     def drop(self, user_id: str) -> None:
         slot = self.slot(user_id)

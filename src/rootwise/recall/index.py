@@ -11,6 +11,7 @@ from rootwise.vectors import from_bytes, stack
 
 # Loading in parts keeps the peak of memory near the final size.
 _PART = 4096
+_MESSAGE_BYTES = 1_000
 
 
 class Index:
@@ -23,12 +24,19 @@ class Index:
         self.corpus = Corpus()
         self.bearings = Bearings()
         self._last_asked: dict[str | None, str] = {}
+        self._message_bytes = 0
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes held."""
+        return self._message_bytes + self.tree.size
 
     def add_messages(self, stored: Iterable[Indexed]) -> None:
         remaining = iter(stored)
         while part := list(islice(remaining, _PART)):
             for indexed in part:
                 self._note(indexed.message, indexed.seq)
+                self._message_bytes += _MESSAGE_BYTES + 4 * len(indexed.message.content) + 3 * len(indexed.vectors)
             if passages := [Passage(m.message, span) for m in part for span in m.spans]:
                 texts = [passage.message.content[slice(*passage.span)] for passage in passages]
                 self.corpus.extend(

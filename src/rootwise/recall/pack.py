@@ -51,6 +51,7 @@ def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[st
         if (tokens := count(text) if text else 0) <= budget:
             return Context(text, tokens, items)
         chosen.pop()
+        # A root memory's heading goes with its last piece of evidence.
         if chosen and isinstance(last := chosen[-1].line.subject, TreeNode) and last.level == "root_memory":
             chosen.pop()
 

@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from rootwise.reasoning.protocol import Route
-from rootwise.recall.rank import Ranking
+from rootwise.recall.rank import MATCHES, Query, Ranking
 from rootwise.records import Level
 from rootwise.tree.graph import Tree
+from rootwise.vectors import softmax, stack
 
 # The part of its evidence's value that an inference has for a query that is not about character.
 _SUMMARY_SHARE = 0.15
 _LEAVES_FOLLOWED = 30
+_FLAT_TEMPERATURE = 0.05
 
 
-def value_paths(tree: Tree, ranking: Ranking, route: Route) -> None:
+def value_paths(tree: Tree, ranking: Ranking, route: Route, *, with_claims: bool) -> None:
     """Raise value from leaves to the patterns and claims above them, then share it back down each path.
 
     A path at depth one is the claim alone, at two it has its patterns, and at three the whole chain.
@@ -22,17 +24,25 @@ def value_paths(tree: Tree, ranking: Ranking, route: Route) -> None:
     top = sorted(values, key=lambda id_: -values[id_])[:_LEAVES_FOLLOWED]
     patterns = _raised(tree, {id_: values[id_] for id_ in top}, "pattern", least=2)
     asked = _raised(tree, {id_: showing[id_] for id_ in top if id_ in showing}, "pattern", least=2)
-    for id_ in route.claims:
+    for id_ in route.claims if with_claims else ():
         if id_ in tree.nodes and (supports := tree.supports(tree[id_])):
             asked |= {pattern.id: asked.get(pattern.id, 0.0) + 1 / len(supports) for pattern in supports}
     worth = {id_: _SUMMARY_SHARE * patterns.get(id_, 0.0) + asked.get(id_, 0.0) for id_ in patterns | asked}
-    claims = _raised(tree, worth, "claim", least=1)
+    claims = _raised(tree, worth, "claim", least=1) if with_claims else {}
     values.update(worth | {id_: value * (1 + route.character) for id_, value in claims.items()})
     # An episode that shows the trait matters even when, read alone, it seems beside the question.
     for id_, value in asked.items():
         leaves = tree.supports(tree[id_])
         for leaf in leaves:
             values[leaf.id] += value / len(leaves)
+
+
+def value_flat_nodes(tree: Tree, ranking: Ranking, query: Query) -> None:
+    """The ablation of paths: patterns and claims compete by their own similarity, and no link is followed."""
+    if nodes := [node for level in ("pattern", "claim") for node in tree.active(level) if not node.stale]:
+        shares = softmax(stack([node.vector for node in nodes]) @ query.vector / _FLAT_TEMPERATURE)
+        for node, share in zip(nodes, shares.tolist(), strict=True):
+            ranking.credit(node.id, share * max(query.route.character, _SUMMARY_SHARE), MATCHES)
 
 
 def _raised(tree: Tree, values: Mapping[str, float], level: Level, least: int) -> dict[str, float]:

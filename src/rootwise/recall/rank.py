@@ -94,9 +94,9 @@ def _bear(index: Index, query: Query, count: int, mask: np.ndarray | None, confi
         leaf = index.tree[index.tree.leaf_ids[row]]
         if share < config.least_leaf_share:
             break
-        ranking.credit(
-            leaf.id, query.route.advice * share * (1 + (leaf.area in query.route.areas)), "bears on the request"
-        )
+        if "evidence" not in config.without:
+            value = query.route.advice * share * (1 + (leaf.area in query.route.areas))
+            ranking.credit(leaf.id, value, "bears on the request")
         if leaf.active and not leaf.is_over(query.now):
             ranking.bearing[leaf.id] = float(logits[row]) * config.bearing_temperature
 

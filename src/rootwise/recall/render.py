@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rootwise.recall.index import Index
-from rootwise.records import SECOND_HAND, Source, TreeNode
+from rootwise.records import SECOND_HAND, Message, Source, TreeNode
 from rootwise.results import Item
 from rootwise.roots.route import Activation
 from rootwise.text.dates import day
 from rootwise.text.safety import CLOSING, HEADINGS, OPENING, one_line
 
-KEEP_IN_MIND, ABOUT, SAID = HEADINGS
+KEEP_IN_MIND, ABOUT, SAID, FOUND = HEADINGS
 _NOT_IN_A_NAME = re.compile(r"[^\w' -]|^[\W_]+")
 
 
@@ -59,10 +59,20 @@ def passage_line(index: Index, span: Source) -> Line:
     speaker = _NOT_IN_A_NAME.sub("", message.name or "")[:40].strip()
     if speaker.casefold() in ("", "user", "assistant", "system"):
         speaker = message.origin
-    outdated = index.outdated_in(span)
-    partly = outdated and any(leaf.active for leaf in index.leaves_in(span))
-    mark = "[partly outdated] " if partly else "[outdated] " * bool(outdated)
-    return Line(f"{speaker}: {mark}{shown}", shown, span, (SAID, day(span.at)))
+    return Line(f"{speaker}: {_mark(index, span)}{shown}", shown, span, (SAID, day(span.at)))
+
+
+def result_line(index: Index, result: Message) -> Line:
+    """Another system's search result, which the index may not hold yet."""
+    span, shown = result.source(0, len(result.content)), one_line(result.content)
+    synced = result.id in index.messages and index.messages[result.id].content == result.content
+    return Line(f"- {_mark(index, span) * synced}{shown}", shown, span, (FOUND,))
+
+
+def _mark(index: Index, span: Source) -> str:
+    if not index.outdated_in(span):
+        return ""
+    return "[partly outdated] " if any(leaf.active for leaf in index.leaves_in(span)) else "[outdated] "
 
 
 def render(index: Index, chosen: Sequence[Chosen]) -> tuple[str, tuple[Item, ...]]:
@@ -71,11 +81,11 @@ def render(index: Index, chosen: Sequence[Chosen]) -> tuple[str, tuple[Item, ...
     if not lines:
         return "", ()
     roots = [line for line in lines if line.headers == (KEEP_IN_MIND,)]
-    said = [(line.subject, line) for line in lines if isinstance(line.subject, Source)]
+    said = [(line.subject, line) for line in lines if isinstance(line.subject, Source) and SAID in line.headers]
     said.sort(key=lambda pair: (pair[0].at, index.order[pair[0].message_id], pair[0].start))
     placed = [(0, line) for root in roots for line in (root, *(n for n in lines if n.headers[1:] == (root.text,)))]
     placed += _nested(index, [line for line in lines if line.headers == (ABOUT,)])
-    placed += [(0, line) for _, line in said]
+    placed += [(0, line) for _, line in said] + [(0, line) for line in lines if line.headers == (FOUND,)]
     text, written = [OPENING], {root.text for root in roots}
     for depth, line in placed:
         text += [header for header in line.headers if header not in written]

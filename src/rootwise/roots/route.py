@@ -1,7 +1,7 @@
 """The router's last step: which root memories a request activates, and on which evidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rootwise.config import Config
 from rootwise.reasoning.protocol import Route
@@ -19,8 +19,20 @@ class Activation:
     leaves: tuple[TreeNode, ...]
 
 
+def ablated(route: Route, config: Config) -> Route:
+    """Matching a request to the facts that bear on it is the router's work, so without one a request is a search."""
+    if {"root_memories", "router"}.isdisjoint(config.without):
+        return route
+    return replace(route, facts=route.facts + route.advice, advice=0.0, leaves=None)
+
+
 def activate(tree: Tree, route: Route, bearing: Mapping[str, float], config: Config) -> list[Activation]:
     """Take the evidence that a model picked, or else that which the request triggers. `bearing` is best first."""
+    if "root_memories" in config.without:
+        return []
+    if "router" in config.without:
+        held = [leaf for root in tree.active("root_memory") for leaf in tree.supports(root)]
+        return _by_root(tree, [leaf.id for leaf in sorted(held, key=lambda leaf: -leaf.importance)])
     if route.leaves is not None:
         return _by_root(tree, route.leaves)
     if route.advice < 0.5:

@@ -1,202 +1,156 @@
 """Opens a store, and hands out transactions that are scoped to one user."""
 
+import logging
 import os
-import sqlite3
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Self, TypeVar
 
 import platformdirs
-from sqlalchemy import URL, Connection, create_engine, delete, event, insert, inspect, select, text
+from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from rootwise.errors import InputError, StoreError
 from rootwise.store import schema
+from rootwise.store.backend import Backend
 from rootwise.store.key_queries import KeyRows
+from rootwise.store.postgres import PostgreSQL
 from rootwise.store.queries import UserRows
+from rootwise.store.sqlite import SQLite
+from rootwise.store.store_queries import StoreRows
 
 Location = str | os.PathLike[str] | None
+_Held = TypeVar("_Held")
 
-_BUSY_SECONDS = 120
 _MIGRATIONS = Path(__file__).parent / "migrations"
-_UNSCRUBBED = "unscrubbed"
+_POSTGRESQL = ("postgresql://", "postgres://", "postgresql+psycopg://")
 # Alembic keeps the running migration in module globals.
 _migrating = threading.Lock()
 
 
-def _path(location: Location) -> Path:
+def _backend(location: Location, create: bool) -> Backend:
     if location is None:
-        return platformdirs.user_data_path("rootwise") / "memory.db"
+        location = platformdirs.user_data_path("rootwise") / "memory.db"
     if not isinstance(location, str | os.PathLike) or not str(location).strip() or "\0" in str(location):
-        raise InputError(f"db must be the path of a file, not {location!r}.")
+        raise InputError(f"db must be the path of a file or a postgresql:// URL, not {location!r:.60}.")
+    if str(location).startswith(_POSTGRESQL):
+        return PostgreSQL(str(location))
     if "://" in str(location) or str(location) == ":memory:":
-        raise InputError("db must be the path of a SQLite file. Database URLs and :memory: are not supported.")
-    return Path(location).expanduser().absolute()
-
-
-def _prepare(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.isolation_level = None
-    connection.execute("PRAGMA secure_delete = ON")
-    connection.execute("PRAGMA synchronous = FULL")
+        raise InputError("db must be the path of a SQLite file or a postgresql:// URL. Other kinds are not supported.")
+    return SQLite(Path(location).expanduser().absolute(), create=create)
 
 
 class Database:
-    """One SQLite file, migrated to this release's schema."""
+    """A store, migrated to this release's schema. With `create=False` it must exist."""
 
-    def __init__(self, location: Location) -> None:
-        self.path = _path(location)
-        self._closed = False
-        # Threads queue here rather than in SQLite's busy handler, which sleeps and is unfair.
-        self._writing = threading.RLock()
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": _BUSY_SECONDS},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _prepare)
+    def __init__(self, location: Location, *, create: bool = True) -> None:
+        self._backend = _backend(location, create)
+        self.name, self._closed = self._backend.name, False
         try:
-            self._open()
+            self._open(create)
         except BaseException:
             self.close()
             raise
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def close(self) -> None:
         self._closed = True
-        self._engine.dispose()
+        self._backend.close()
 
-    @contextmanager
-    def read(self, user_id: str) -> Iterator[UserRows]:
+    def read(self, user_id: str) -> AbstractContextManager[UserRows]:
         """One consistent view of a user's rows."""
-        with self._transaction("BEGIN") as connection:
-            yield UserRows(connection, user_id)
+        return self._transaction(None, lambda connection: UserRows(connection, user_id))
 
-    @contextmanager
-    def write(self, user_id: str) -> Iterator[UserRows]:
-        with self._write() as connection:
-            yield UserRows(connection, user_id)
+    def write(self, user_id: str) -> AbstractContextManager[UserRows]:
+        return self._transaction(user_id, lambda connection: UserRows(connection, user_id))
 
     @contextmanager
     def erase(self, user_id: str) -> Iterator[UserRows]:
-        """A write whose deleted bytes then leave the file and its log, at the next open if the process dies first."""
-        with self._write() as connection:
+        """A write whose deleted bytes are then scrubbed, at the next open if the process dies first."""
+        with self._transaction(user_id, lambda connection: connection) as connection:
             yield UserRows(connection, user_id)
-            _put(connection, _UNSCRUBBED, "yes")
-        self._scrub()
+            self._backend.note_erasure(connection)
+        with self._explained():
+            self._backend.scrub()
+
+    def keys(self, *, writing: bool = False) -> AbstractContextManager[KeyRows]:
+        return self._transaction("" if writing else None, KeyRows)
+
+    def whole(self, *, writing: bool = False) -> AbstractContextManager[StoreRows]:
+        """The rows of all users together."""
+        return self._transaction("" if writing else None, StoreRows)
 
     @contextmanager
-    def keys(self, *, writing: bool = False) -> Iterator[KeyRows]:
-        with self._write() if writing else self._transaction("BEGIN") as connection:
-            yield KeyRows(connection)
+    def claim(self, user_id: str) -> Iterator[bool]:
+        """Whether this worker alone has the user's pending work."""
+        with self._explained(), self._backend.claim(user_id) as claimed:
+            yield claimed
 
-    def encoder(self) -> str | None:
-        """The encoder that the first user's vectors come from."""
-        with self._transaction("BEGIN") as connection:
-            name: str | None = connection.scalar(select(schema.users.c.encoder).order_by("user_id").limit(1))
-            return name
+    def damage(self) -> list[str]:
+        with self._transaction(None, self._backend.damage) as found:
+            return list(found)
 
-    def user_ids(self, limit: int | None = None, offset: int = 0) -> list[str]:
-        with self._transaction("BEGIN") as connection:
-            return list(
-                connection.scalars(select(schema.users.c.user_id).order_by("user_id").limit(limit).offset(offset))
-            )
+    def back_up(self, target: Path) -> None:
+        if not isinstance(self._backend, SQLite):
+            raise InputError("backup copies a SQLite store. For PostgreSQL use pg_dump, or `rootwise copy` to a file.")
+        self._backend.back_up(target)
 
-    def users_waiting_for(self, reasoner: str) -> list[str]:
-        """The users with pending work, whose last write used this kind of reasoner."""
-        waiting = select(schema.pending.c.user_id).where(schema.pending.c.failures == 0)
-        query = select(schema.users.c.user_id).filter_by(reasoner=reasoner).where(schema.users.c.user_id.in_(waiting))
-        with self._transaction("BEGIN") as connection:
-            return list(connection.scalars(query))
-
-    def _open(self) -> None:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            if not self.path.exists():
-                self.path.touch(0o600)
-        except OSError as error:
-            raise StoreError(f"Cannot create {self.path}: {error.strerror}.") from error
-        with self._transaction("BEGIN") as connection:
-            current = self._revision(connection) == schema.REVISION
-        if not current:
-            self._use_log()
-            self._migrate()
-        with self._transaction("BEGIN") as connection:
-            unscrubbed = connection.scalar(select(schema.settings.c.value).filter_by(key=_UNSCRUBBED))
-        if unscrubbed:
-            self._scrub()
+    def _open(self, create: bool) -> None:
+        with self._transaction(None, self._revision) as revision:
+            if revision is None and not create:
+                raise StoreError(f"There is no store at {self.name}.")
+        with self._explained():
+            if revision != schema.REVISION:
+                self._backend.prepare()
+                self._migrate()
+            try:
+                self._backend.scrub()
+            except StoreError as error:
+                # A store that is too big to rewrite on a full disk must still open.
+                logging.getLogger("rootwise").warning("%s", error)
 
     def _revision(self, connection: Connection) -> str | None:
         tables = inspect(connection).get_table_names()
         if not tables:
             return None
         if schema.VERSION_TABLE not in tables:
-            raise StoreError(f"{self.path} is a database, but not a rootwise store. It was left untouched.")
+            raise StoreError(f"{self.name} is a database, but not a rootwise store. It was left untouched.")
         revision = str(connection.scalar(text(f"SELECT version_num FROM {schema.VERSION_TABLE}")))
         if not any(script.name.startswith(f"{revision}_") for script in (_MIGRATIONS / "versions").iterdir()):
-            raise StoreError(f"{self.path} was written by a newer rootwise (format {revision}). Upgrade to open it.")
+            raise StoreError(f"{self.name} was written by a newer rootwise (format {revision}). Upgrade to open it.")
         return revision
-
-    def _use_log(self) -> None:
-        # SQLite does not wait for its lock when the journal mode changes, so processes that start together retry.
-        deadline = time.monotonic() + _BUSY_SECONDS
-        while True:
-            try:
-                with self._transaction("PRAGMA journal_mode = WAL"):
-                    return
-            except StoreError as error:
-                if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
 
     def _migrate(self) -> None:
         from alembic import command
         from alembic.config import Config
 
-        with _migrating, self._write() as connection:
+        # Alembic reads the revision again under the store's lock, so processes that start together migrate once.
+        with _migrating, self._backend.writing("") as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
 
-    def _scrub(self) -> None:
-        # secure_delete misses the copies that b-tree rebalancing leaves in a page's free space. VACUUM does not.
-        with self._writing:
-            try:
-                with closing(sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)) as connection:
-                    connection.execute("VACUUM")
-                    deadline = time.monotonic() + _BUSY_SECONDS
-                    while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                        if time.monotonic() > deadline:
-                            raise sqlite3.OperationalError("another process is holding the log open")
-                        time.sleep(0.02)
-            except sqlite3.Error as error:
-                raise StoreError(
-                    f"Forgotten, but its bytes stay in {self.path} until the store is next opened: {error}."
-                ) from error
-            with self._write() as connection:
-                _put(connection, _UNSCRUBBED, None)
+    @contextmanager
+    def _transaction(self, writer: str | None, wrap: Callable[[Connection], _Held]) -> Iterator[_Held]:
+        backend = self._backend
+        with self._explained(), backend.reading() if writer is None else backend.writing(writer) as connection:
+            yield wrap(connection)
 
     @contextmanager
-    def _write(self) -> Iterator[Connection]:
-        with self._writing, self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _explained(self) -> Iterator[None]:
         if self._closed:
             raise StoreError("This Memory is closed.")
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
+            yield
         except SQLAlchemyError as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            raise StoreError(f"Cannot use {self.path} as a rootwise store: {cause}.") from error
-
-
-def _put(connection: Connection, key: str, value: str | None) -> None:
-    connection.execute(delete(schema.settings).filter_by(key=key))
-    if value is not None:
-        connection.execute(insert(schema.settings).values(key=key, value=value))
+            # Later lines of a database's error may quote a row.
+            cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+            hint = " The disk may be full." * ("disk I/O" in cause)
+            raise StoreError(f"Cannot use {self.name} as a rootwise store: {cause}.{hint}") from error

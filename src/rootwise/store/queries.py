@@ -189,6 +189,9 @@ class UserRows:
     def insert_arrivals(self, batch: Iterable[Arrival]) -> None:
         self._insert(arrivals, [asdict(arrival) for arrival in batch])
 
+    def delete_arrivals(self, id_keys: Collection[str]) -> None:
+        self._for_keys(_delete(arrivals).where(arrivals.c.id_key.in_(_KEYS)), id_keys)
+
     def mark_forgotten(self, id_keys: Collection[str]) -> None:
         theirs = update(arrivals).where(arrivals.c.user_id == _USER, arrivals.c.id_key.in_(_KEYS))
         self._for_keys(theirs.values(forgotten=True), id_keys)

@@ -31,7 +31,8 @@ settings = Table("settings", metadata, Column("key", Text, primary_key=True), Co
 users = Table(
     "users",
     metadata,
-    Column("user_id", Text, primary_key=True),
+    # In code point order on both databases, whatever the server's locale.
+    Column("user_id", Text().with_variant(Text(collation="C"), "postgresql"), primary_key=True),
     Column("encoder", Text, nullable=False),
     Column("epoch", Text, nullable=False),
     Column("reasoner", Text, nullable=False),

@@ -10,6 +10,7 @@ from rootwise.vectors import VectorTable, stack
 
 # An index name and a value in it, such as ("theme", "quiet").
 Key = tuple[str, str]
+_NODE_BYTES = 2_500
 
 
 def node_id(level: Level, *seed: object) -> str:
@@ -51,6 +52,8 @@ class Tree:
         self._leaf_vectors = VectorTable()
         self._index: defaultdict[Key, set[str]] = defaultdict(set)
         self._next_position = 0
+        # Roughly the bytes held.
+        self.size = 0
 
     def __getitem__(self, id_: str) -> TreeNode:
         return self.nodes[id_]
@@ -73,6 +76,7 @@ class Tree:
                 self._index[key].add(node.id)
             if old is None and node.level == "leaf":
                 self.leaf_ids.append(node.id)
+            self.size += 0 if old else _NODE_BYTES + 4 * len(node.vector) + 4 * len(node.cues)
             self.nodes[node.id] = node
             self._next_position = max(self._next_position, node.position + 1)
 

@@ -9,7 +9,11 @@ _CHILD_LEVEL = {"leaf": "leaf", "pattern": "leaf", "claim": "pattern", "root_mem
 
 def violations(nodes: Mapping[str, TreeNode], messages: Mapping[str, Message]) -> Iterator[str]:
     """A sentence for each thing that is wrong."""
+    seen: dict[object, str] = {}
     for node in nodes.values():
+        same = (node.area,) if node.level == "root_memory" else (node.level, node.text, node.sources[:1], node.links)
+        if node.active and (twin := seen.setdefault(same, node.id)) != node.id:
+            yield f"Node {node.id} duplicates {twin}."
         yield from (f"Node {node.id} {problem}." for problem in _problems(node, nodes, messages))
 
 

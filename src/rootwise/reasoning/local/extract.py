@@ -11,7 +11,7 @@ from rootwise.embedding import minilm
 from rootwise.reasoning.local import features
 from rootwise.reasoning.local.heads import LABELS, heads
 from rootwise.reasoning.protocol import Evidence
-from rootwise.records import SECOND_HAND, Message, Span
+from rootwise.records import Message, Span
 from rootwise.text.safety import holds_secret
 from rootwise.text.spans import clauses
 from rootwise.vectors import Floats, best
@@ -21,6 +21,7 @@ TRAIT, TOPIC = "trait:", "topic:"
 _LEANS_BACK = re.compile(
     r"^(?:that|thats|this|so|which|now)\b|\b(?:it|its|them|they|he|hes|she|shes|instead)\b", re.IGNORECASE
 )
+_CHAT = re.compile(r"[?!]|\b(?:i|im|my|me|we|you|your|please|thanks)\b", re.IGNORECASE)
 _LONGEST_JOINED = 220
 _BESIDE, _COLOUR = 0.15, 0.25
 _SURE, _NO_CHANCE = 0.6, 0.01
@@ -40,8 +41,8 @@ def extract(messages: Sequence[Message], config: Config) -> list[list[Evidence]]
 def _disclosures(message: Message, config: Config) -> list[Span]:
     text = message.content
     spans = [span for span in clauses(text) if features.is_english(text[slice(*span)])]
-    # What an assistant or another system reports was already chosen as worth remembering.
-    if not spans or message.origin in SECOND_HAND:
+    # What an assistant or another system reports was already chosen as worth remembering, unless it is raw chat.
+    if not spans or message.origin == "reported" or (message.origin == "imported" and not _CHAT.search(text)):
         return spans
     chances = heads().classify("disclosure", features.clause_examples(text, spans))["discloses"][:, 1]
     sure = [False, *(chances >= config.leaf_threshold), False]

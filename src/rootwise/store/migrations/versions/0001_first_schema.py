@@ -19,7 +19,7 @@ def upgrade() -> None:
     _create("settings", ["key"], key=text, value=text)
     _create(
         "users", ["user_id"], ("pruned_at",),
-        user_id=text, encoder=text, epoch=text, reasoner=text,
+        user_id=text().with_variant(text(collation="C"), "postgresql"), encoder=text, epoch=text, reasoner=text,
         last_seq=big, tree_version=big, pruned_at=big, dropped=big,
     )  # fmt: skip
     _create(

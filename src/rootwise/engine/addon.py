@@ -1,0 +1,81 @@
+"""RootMem as an add-on: another system keeps the memories and the search, and gains root memories."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+from rootwise.adapters import ForeignMemory, MemorySource
+from rootwise.engine import erase
+from rootwise.engine.arguments import identifier, moment, whole_number
+from rootwise.engine.derive import Deriver
+from rootwise.engine.intake import take_in
+from rootwise.engine.parsing import Incoming, Messages, parse_message, parse_query
+from rootwise.engine.resend import Batch
+from rootwise.engine.retrieve import Retriever
+from rootwise.engine.workspace import Workspace
+from rootwise.errors import InputError
+from rootwise.recall import compose
+from rootwise.recall.scope import Scope
+from rootwise.records import Message
+from rootwise.results import Context, Receipt
+from rootwise.text.dates import Time
+
+_STORED_AT_ONCE = 200
+# The tokens of a very short result, so that the search is asked for enough to fill a budget.
+_SHORT_RESULT = 12
+
+
+class AddOn:
+    """Made by `Memory.attach`. It never writes to the other system."""
+
+    def __init__(self, space: Workspace, retriever: Retriever, source: MemorySource) -> None:
+        if not all(hasattr(source, part) for part in ("name", "memories", "search")):
+            raise InputError("attach takes a MemorySource, such as Mem0Source(mem0) from rootwise.adapters.")
+        self._space, self._retriever, self._source = space, retriever, source
+        self._session = identifier(f"source:{source.name}", "The source's name")
+
+    def sync(self, *, user_id: str) -> Receipt:
+        """Carry over the system's additions, updates and deletions, and understand them."""
+        space, user_id, now = self._space, identifier(user_id, "user_id"), datetime.now(UTC)
+        # The whole list is read and checked first, so that a failure halfway is never taken for deletions.
+        theirs = self._checked(self._source.memories(user_id))
+        with space.database.read(user_id) as rows:
+            ours = {stored.message.id for stored in rows.session(self._session)}
+            if taken := rows.messages_by_id(theirs.keys() - ours):
+                raise InputError(f"The id {min(taken)!r} already belongs to a message from elsewhere.")
+        removed = erase.drop_messages(space, user_id, gone) if (gone := ours - theirs.keys()) else []
+        listed = sorted(theirs.values(), key=lambda message: message.at or now)
+        known: list[str] = []
+        for start in range(0, len(listed), _STORED_AT_ONCE):
+            stored = take_in(
+                space, user_id, Batch(listed[start : start + _STORED_AT_ONCE], self._session, None, now, {})
+            )
+            known += stored.known
+            removed += stored.removed
+        derived = Deriver(space, user_id, finish=not ours).run()
+        return replace(derived, message_ids=tuple(theirs), known=tuple(known), removed=tuple(removed))
+
+    def search(self, query: Messages, *, user_id: str, budget: int = 1500, now: Time | None = None) -> Context:
+        """The activated root memories, then the system's own results, within one budget and under its own ids."""
+        user_id, budget = identifier(user_id, "user_id"), whole_number(budget, "budget")
+        text, at = parse_query(query, self._space.config), moment(now, "now") or datetime.now(UTC)
+        found = self._checked(self._source.search(text, user_id, min(1000, 10 + budget // _SHORT_RESULT)))
+        results = [Message(id_, m.role, m.content, m.at or at, m.origin, self._session) for id_, m in found.items()]
+        composer = partial(compose.ahead_of, results)
+        return self._retriever.recall(user_id, text, budget, Scope(), at, None, composer)
+
+    def _checked(self, memories: Iterable[ForeignMemory]) -> dict[str, Incoming]:
+        checked: dict[str, Incoming] = {}
+        for memory in memories:
+            if not isinstance(memory, ForeignMemory):
+                raise InputError(f"A MemorySource must give ForeignMemory records, not {type(memory).__name__}.")
+            id_ = identifier(memory.id, "A memory's id")
+            try:
+                fields = {"id": id_, "role": "user", "origin": "imported", "content": memory.text, "at": memory.at}
+                message = parse_message(fields, self._space.config)
+            except InputError as error:
+                raise InputError(f"Memory {id_!r}: {error}") from None
+            if message.content.strip() and checked.setdefault(id_, message).content != message.content:
+                raise InputError(f"The id {id_!r} is on two different memories.")
+        return checked
