@@ -17,9 +17,8 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from rival import open_mem0
-
 from rootwise import Memory
+from rootwise.evals.rival import close_mem0, open_mem0
 
 START = datetime(2015, 1, 1, tzinfo=UTC)
 SAMPLES = 200
@@ -118,7 +117,7 @@ def main() -> None:
         spent = milliseconds(lambda session: mem0.add(session, user_id="u", infer=False), sessions)
         searches = milliseconds(lambda query: mem0.search(query, filters={"user_id": "u"}), asked[:SAMPLES])
         show("Mem0", {"ingest, messages/s": 1000 * count / sum(spent), "search p50, ms": statistics.median(searches)})
-        mem0.vector_store.client.close()
+        close_mem0(mem0)
     imports = ["import rootwise", "from rootwise import Memory", "import mem0"]
     show("Seconds to", {code: in_new_process(code) for code in imports})
 

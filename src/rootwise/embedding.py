@@ -41,16 +41,18 @@ def embed(embedder: Embedder, texts: Sequence[str]) -> Floats:
     return from_bytes(to_bytes(unit(vectors))).reshape(vectors.shape)
 
 
-def _fetch(filename: str) -> str:
+def fetch(filename: str, repository: str = REPOSITORY) -> str:
+    """The path of a file from the Hugging Face hub. Once it is cached, no network is used."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, filename), str):
+    if isinstance(cached := try_to_load_from_cache(repository, filename), str):
         return cached
     try:
-        return str(hf_hub_download(REPOSITORY, filename))
+        return str(hf_hub_download(repository, filename))
     except Exception as error:
+        what = f"the encoder {REPOSITORY} (23 MB, needed once)" if repository == REPOSITORY else repository
         raise ModelError(
-            f"Could not download the encoder {REPOSITORY} (23 MB, needed once) from huggingface.co. Check the "
+            f"Could not download {what} from huggingface.co. Check the "
             f"connection, or point HF_HOME at a cache that holds it. Cause: {error}"
         ) from error
 
@@ -85,14 +87,14 @@ class MiniLM:
                 import onnxruntime
                 from tokenizers import Tokenizer
 
-                tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
+                tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
                 tokenizer.enable_truncation(_MAX_TOKENS)
                 tokenizer.no_padding()
                 onnxruntime.disable_telemetry_events()
                 options = onnxruntime.SessionOptions()
                 # Short texts run faster on one thread than on several.
                 options.intra_op_num_threads = 1
-                model = _fetch("onnx/model_quantized.onnx")
+                model = fetch("onnx/model_quantized.onnx")
                 self._parts = tokenizer, onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             return self._parts
 

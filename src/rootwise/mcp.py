@@ -43,9 +43,9 @@ def build(memory: Memory, default_user: str) -> MCPServer[Any]:
     """Over HTTP, a key that is scoped to one user overrides `default_user`."""
     user: ContextVar[str] = ContextVar("user")
 
-    async def identify(context: Any, call_next: Any) -> Any:
-        user.set((context.request.state.key_user if context.request else None) or default_user)
-        return await call_next(context)
+    async def identify(ctx: Any, call_next: Any) -> Any:
+        user.set((ctx.request.state.key_user if ctx.request else None) or default_user)
+        return await call_next(ctx)
 
     server: MCPServer[Any] = MCPServer(
         "rootwise", instructions=INSTRUCTIONS, log_level="WARNING", middleware=[identify]

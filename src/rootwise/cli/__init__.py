@@ -1,9 +1,9 @@
 """The `rootwise` command. It only translates to `Memory`."""
 
-from rootwise.cli import demo, reading, serving, upkeep, writing
+from rootwise.cli import demo, evaluating, imlogic, reading, serving, upkeep, writing
 from rootwise.cli.app import app
 
-__all__ = ["app", "demo", "main", "reading", "serving", "upkeep", "writing"]
+__all__ = ["app", "demo", "evaluating", "imlogic", "main", "reading", "serving", "upkeep", "writing"]
 
 
 def main() -> None:

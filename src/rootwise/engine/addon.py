@@ -26,6 +26,10 @@ _STORED_AT_ONCE = 200
 _SHORT_RESULT = 12
 
 
+def results_wanted(budget: int) -> int:
+    return min(1000, 10 + budget // _SHORT_RESULT)
+
+
 class AddOn:
     """Made by `Memory.attach`. It never writes to the other system."""
 
@@ -60,7 +64,7 @@ class AddOn:
         """The activated root memories, then the system's own results, within one budget and under its own ids."""
         user_id, budget = identifier(user_id, "user_id"), whole_number(budget, "budget")
         text, at = parse_query(query, self._space.config), moment(now, "now") or datetime.now(UTC)
-        found = self._checked(self._source.search(text, user_id, min(1000, 10 + budget // _SHORT_RESULT)))
+        found = self._checked(self._source.search(text, user_id, results_wanted(budget)))
         results = [Message(id_, m.role, m.content, m.at or at, m.origin, self._session) for id_, m in found.items()]
         composer = partial(compose.ahead_of, results)
         return self._retriever.recall(user_id, text, budget, Scope(), at, None, composer)

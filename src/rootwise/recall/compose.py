@@ -49,7 +49,7 @@ def ahead_of(
     bearing = rank(index, query, 20 + budget // 16, config).bearing
     offers = list(_root_offers(index, query, bearing, config))
     for place, result in enumerate(results):
-        offers.append(Offer(len(results) - place, 1, partial(list, [result_line(index, result)]), MATCHES))
+        offers.append(Offer(len(results) - place, 1, partial(list, [result_line(index, result, query.now)]), MATCHES))
     return pack(index, offers, budget, count, config)
 
 

@@ -95,8 +95,8 @@ class Corpus:
         """`vector` is that of the query without its speakers."""
         meaning = self._vectors.similarities(vector)
         words, nearby, full = self._words(terms(self.without_speakers(query)))
-        own = _standard(meaning) + np.float32(config.keyword_weight) * _standard(words)
-        scores = own + np.float32(config.window_weight) * _standard(nearby) + self._prior.values
+        own = standard(meaning) + np.float32(config.keyword_weight) * standard(words)
+        scores = own + np.float32(config.window_weight) * standard(nearby) + self._prior.values
         # An answer follows its question, so a turn gains more from those before it than from those after.
         for links, share in ((self._previous, config.previous_turn_share), (self._next, config.next_turn_share)):
             near = _along(own, links.values)
@@ -142,6 +142,6 @@ def _along(scores: Floats, links: Rows) -> Floats:
     return np.append(scores, np.float32(0)).take(links)
 
 
-def _standard(scores: Floats) -> Floats:
-    standard: Floats = (scores - scores.mean()) / (scores.std() + np.float32(1e-6))
-    return standard
+def standard(scores: Floats) -> Floats:
+    scaled: Floats = (scores - scores.mean()) / (scores.std() + np.float32(1e-6))
+    return scaled

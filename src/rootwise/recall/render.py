@@ -62,11 +62,12 @@ def passage_line(index: Index, span: Source) -> Line:
     return Line(f"{speaker}: {_mark(index, span)}{shown}", shown, span, (SAID, day(span.at)))
 
 
-def result_line(index: Index, result: Message) -> Line:
-    """Another system's search result, which the index may not hold yet."""
+def result_line(index: Index, result: Message, now: datetime) -> Line:
+    """Another system's search result, which the index may not hold yet. One with no date has the present time."""
     span, shown = result.source(0, len(result.content)), one_line(result.content)
     synced = result.id in index.messages and index.messages[result.id].content == result.content
-    return Line(f"- {_mark(index, span) * synced}{shown}", shown, span, (FOUND,))
+    date = f" ({day(result.at)})" * (result.at != now)
+    return Line(f"- {_mark(index, span) * synced}{shown}{date}", shown, span, (FOUND,))
 
 
 def _mark(index: Index, span: Source) -> str:

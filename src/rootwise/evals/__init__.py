@@ -1,0 +1,1 @@
+"""Benchmarks of memory systems, and the IMLogic pipeline that writes new ones."""

@@ -1,0 +1,33 @@
+"""LongMemEval, in which each question has a history of its own."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from rootwise.evals.cases import Gold, History, Question, Turn
+from rootwise.evals.files import given_or_found, read_json, reading
+
+
+def load(paths: Sequence[Path]) -> Iterator[History]:
+    for path in given_or_found(paths, "longmemeval*"):
+        with reading(path):
+            yield from (_history(case) for case in read_json(path))
+
+
+def _history(case: dict[str, Any]) -> History:
+    turns, gold = [], []
+    for number, (date, session) in enumerate(zip(case["haystack_dates"], case["haystack_sessions"], strict=True)):
+        for line, said in enumerate(session):
+            turns.append(Turn(f"{number}:{line}", said["role"], said["content"], _time(date), str(number)))
+            gold += [Gold(frozenset([turns[-1].id]))] * bool(said.get("has_answer"))
+    id_ = case["question_id"]
+    abstains = id_.endswith("_abs")
+    group, evidence = ("abstention", ()) if abstains else (case["question_type"], tuple(gold))
+    question = Question(id_, case["question"], _time(case["question_date"]), group, evidence, str(case["answer"]))
+    return History(id_, sorted(turns, key=lambda turn: turn.at), [question])
+
+
+def _time(text: str) -> datetime:
+    """As in "2023/05/20 (Sat) 02:21"."""
+    return datetime.strptime(f"{text[:10]} {text[-5:]}", "%Y/%m/%d %H:%M").replace(tzinfo=UTC)
