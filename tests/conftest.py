@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from model_server import ModelServer
+from services import Postgres
 
 from rootwise import Memory
 
@@ -30,9 +31,21 @@ def db(tmp_path):
     return tmp_path / "memory.db"
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.needs("pg_ctl"))])
+def store(request, db):
+    """An empty store of each kind."""
+    return db if request.param == "sqlite" else request.getfixturevalue("postgres").database()
+
+
 @pytest.fixture
-def memory(db):
-    with Memory(db) as opened:
+def memory(store):
+    with Memory(store) as opened:
         yield opened
 
 

@@ -8,9 +8,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from support import WordEmbedder
 
 from rootwise import Config, Memory
+from rootwise.evals import answering
+from rootwise.evals.imlogic import generate, judge, mine, tag
 from rootwise.reasoning.llm import answer, claims, distil, extract, patterns, route, validate
 
-TASKS = {m.__name__.rpartition(".")[2]: m for m in (answer, claims, distil, extract, patterns, route, validate)}
+MODULES = (answer, claims, distil, extract, patterns, route, validate, judge, mine, tag)
+TASKS = {module.__name__.rpartition(".")[2]: module.INSTRUCTIONS for module in MODULES}
+TASKS |= {"generate": generate.GENERATE, "refine": generate.REFINE}
+TASKS |= {"choose": answering.CHOOSE, "reply": answering.ANSWER, "grade": answering.JUDGE}
 
 
 @dataclass
@@ -112,7 +117,7 @@ class Handler(BaseHTTPRequestHandler):
             system, user, wire = _text(body["system"]), _text(body["messages"][0]["content"]), anthropic
         else:
             system, user, wire = *(_text(message["content"]) for message in body["messages"]), openai
-        task = next((name for name, module in TASKS.items() if system.startswith(module.INSTRUCTIONS)), "probe")
+        task = next((name for name, instructions in TASKS.items() if system.startswith(instructions)), "probe")
         raw = self.server.reply_to(
             Call(task, user if task == "probe" else json.loads(user), body, self.path, len(user))
         )

@@ -2,10 +2,14 @@
 
 import time
 import zlib
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
+from sqlalchemy import create_engine
 
+from rootwise.store.schema import metadata
 from rootwise.text.terms import terms
 
 START = datetime(2024, 1, 8, 12, tzinfo=UTC)
@@ -39,8 +43,26 @@ def only(memory, word, level="leaf", user="ana"):
     return node
 
 
-def stored_bytes(db):
-    return b"".join(path.read_bytes() for path in db.parent.glob(f"{db.name}*")).lower()
+@contextmanager
+def connected(store):
+    url = f"sqlite:///{store}" if isinstance(store, Path) else store.replace("://", "+psycopg://")
+    engine = create_engine(url)
+    with engine.begin() as connection:
+        yield connection
+    engine.dispose()
+
+
+def execute(store, sql):
+    with connected(store) as connection:
+        connection.exec_driver_sql(sql)
+
+
+def stored_bytes(store):
+    """Every byte of a SQLite store's files, or every row on PostgreSQL."""
+    if isinstance(store, Path):
+        return b"".join(path.read_bytes() for path in store.parent.glob(f"{store.name}*")).lower()
+    with connected(store) as connection:
+        return str([connection.execute(table.select()).all() for table in metadata.sorted_tables]).lower().encode()
 
 
 def assert_traceable(memory, user="ana"):

@@ -5,17 +5,17 @@ from rootwise import InputError, Memory, NotFoundError
 
 
 @pytest.mark.parametrize("target", [{"message_id": "d0"}, {"session_id": "s0"}, {"everything": True}])
-def test_the_bytes_leave_the_file_and_its_log(memory, db, target):
+def test_the_bytes_leave_the_file_and_its_log(memory, store, target):
     tell(memory, [ALLERGY, *REPAIRS])
-    with Memory(db) as other_process:
+    with Memory(store) as other_process:
         assert "peanuts" in other_process.recall("What should I eat?", user_id="ana").text
-        assert b"peanut" in stored_bytes(db)
+        assert b"peanut" in stored_bytes(store)
         memory.forget(user_id="ana", **target)
-        assert b"peanut" not in stored_bytes(db)
+        assert b"peanut" not in stored_bytes(store)
         assert "peanuts" not in other_process.recall("What should I eat?", user_id="ana").text
 
 
-def test_a_leaf_takes_its_quote_and_the_reply_but_not_its_neighbours(memory, db):
+def test_a_leaf_takes_its_quote_and_the_reply_but_not_its_neighbours(memory, store):
     turns = [
         {"role": "user", "content": f"{ALLERGY} I live in Leeds."},
         {"role": "assistant", "content": "No peanuts then."},
@@ -25,7 +25,7 @@ def test_a_leaf_takes_its_quote_and_the_reply_but_not_its_neighbours(memory, db)
     memory.add(turns, user_id="ana", session_id="s")
     memory.forget(node_id=only(memory, "peanuts").id, user_id="ana")
     assert memory.add(turns, user_id="ana", session_id="s").created == ()
-    assert b"peanut" not in stored_bytes(db)
+    assert b"peanut" not in stored_bytes(store)
     left = [message.content for message in memory.messages(user_id="ana")]
     assert left == ["[…] I live in Leeds.", "Thanks.", "Any time."]
     assert memory.explain(only(memory, "Leeds").id, user_id="ana").quotes[0].text == "I live in Leeds."

@@ -30,14 +30,14 @@ async def exercise(connection):
         assert "cashews" in (await client.read_resource("rootwise://profile")).contents[0].text
 
 
-def test_the_official_client_drives_a_subprocess(memory, db):
+def test_the_official_client_drives_a_subprocess(memory, store):
     tell(memory, ["I live in Leeds."], user="bo")
-    arguments = [*ROOTWISE[1:], "mcp", "--db", str(db), "--user", "ana"]
+    arguments = [*ROOTWISE[1:], "mcp", "--store", str(store), "--user", "ana"]
     asyncio.run(exercise(StdioServerParameters(command=ROOTWISE[0], args=arguments, env=dict(os.environ))))
     assert texts(memory) == ["I'm allergic to cashews."]
 
 
-def test_over_http_the_key_fixes_the_user(memory, db):
+def test_over_http_the_key_fixes_the_user(memory, store):
     tell(memory, ["I live in Leeds."], user="bo")
     secret = memory.keys.create(user_id="ana")[1]
 
@@ -45,7 +45,7 @@ def test_over_http_the_key_fixes_the_user(memory, db):
         async with httpx2.AsyncClient(headers=bearer(secret), timeout=60, trust_env=False) as http:
             await exercise(streamable_http_client(f"{url}/mcp", http_client=http))
 
-    with served(db, "--user", "bo") as client:
+    with served(store, "--user", "bo") as client:
         assert client.post("/mcp").status_code == 401
         asyncio.run(connect(client.url))
     assert texts(memory) == ["I'm allergic to cashews."]

@@ -64,11 +64,11 @@ def test_bodies_have_a_limit_with_or_without_a_length(client):
         assert reply.status_code == 413 and "8 MiB" in reply.text
 
 
-def test_on_every_route_a_key_reaches_only_its_own_user(memory, client, db):
+def test_on_every_route_a_key_reaches_only_its_own_user(memory, client, store):
     tell(memory, [ALLERGY])
     before, leaf = memory.export(user_id="ana"), only(memory, "peanuts").id
     key, secret = memory.keys.create(user_id="bo")
-    assert secret.lower().encode()[-40:] not in stored_bytes(db)
+    assert secret.lower().encode()[-40:] not in stored_bytes(store)
     bodies = {"messages": {"messages": "Hi"}, "recall": {"query": "peanuts"}, "ask": {"query": "peanuts"}}
     bodies |= {"correct": {"id": leaf, "text": "No."}, "forget": {"node_id": leaf}}
     paths = client.get("/openapi.json").json()["paths"]

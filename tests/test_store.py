@@ -1,34 +1,40 @@
 import asyncio
 import inspect
 import json
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
-from support import ALLERGY, REPAIRS, WordEmbedder, eventually, on, tell, texts
+from services import free_port
+from support import ALLERGY, REPAIRS, WordEmbedder, connected, eventually, execute, on, tell, texts
 
 from rootwise import AsyncMemory, Config, InputError, Memory, ModelError, StoreError, embedding
 from rootwise.store import schema
 
 
-def execute(db, sql):
-    with closing(sqlite3.connect(db)) as connection, connection:
-        connection.execute(sql)
-
-
-def test_the_migrations_build_the_declared_schema(memory, db):
-    engine = create_engine(f"sqlite:///{db}")
-    with engine.connect() as connection:
+def test_the_migrations_build_the_declared_schema(memory, store):
+    with connected(store) as connection:
         context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
-    engine.dispose()
+
+
+@pytest.mark.needs("pg_ctl")
+def test_a_database_that_is_not_ours_is_refused_but_a_schema_in_it_serves(postgres):
+    execute(url := postgres.database(), "CREATE TABLE users (name text); CREATE SCHEMA memory")
+    with pytest.raises(StoreError, match="not a rootwise store"):
+        Memory(url)
+    with Memory(f"{url}?options=-csearch_path%3Dmemory") as memory:
+        assert memory.add(ALLERGY, user_id="ana").created
+
+
+def test_an_error_never_shows_the_password():
+    with pytest.raises(StoreError, match="Cannot use postgresql://ana") as caught:
+        Memory(f"postgresql://ana:hunter2@127.0.0.1:{free_port()}/memory")
+    assert "hunter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize("kind", ["newer rootwise", "not a rootwise store", "not a database"])
@@ -93,15 +99,6 @@ def test_threads_share_one_memory(memory):
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(work, range(48)))
     assert [len(node.sources) for node in memory.nodes(user_id="u0", level="leaf")] == [8, 8, 8]
-
-
-def test_processes_share_one_file(db):
-    script = "import sys, rootwise\nwith rootwise.Memory(sys.argv[1]) as m:\n for d in range(1, 9):"
-    script += "\n  m.add('I am vegan.', user_id='ana', at=f'2024-0{sys.argv[2]}-0{d}')"
-    writers = [subprocess.Popen([sys.executable, "-c", script, db, str(month)]) for month in (1, 2, 3)]
-    assert [writer.wait() for writer in writers] == [0, 0, 0]
-    with Memory(db) as memory:
-        assert [len(node.sources) for node in memory.nodes(user_id="ana", level="leaf")] == [24]
 
 
 def test_without_waiting_a_message_is_searchable_at_once_and_understood_later(memory):

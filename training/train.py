@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import corpus
 import numpy as np
@@ -18,6 +18,7 @@ from rootwise.vectors import best, unit
 
 MESSAGES = [corpus.marked(line) for line in corpus.lines("train", "disclosure")]
 BEARS = [row for row in corpus.rows("train", "bears", 3) if corpus.tags(row[0])]
+CIRCUMSTANCES = [entry for entry in corpus.entries("train", "circumstances") if corpus.tags(entry.heading[-1])]
 UPDATES = [row for row in corpus.rows("train", "updates", 5) if row[0] in LABELS["relation"]["relation"]]
 UPDATES += corpus.framed_updates(16)
 QUERIES = [row for row in corpus.rows("train", "queries", 2) if row[0] in LABELS["query"]["type"]]
@@ -55,6 +56,18 @@ def fit(head: str, examples: Sequence[Example], labels: Sequence[Mapping[str, ob
     return classifier(head, examples, targets, [len(values) for values in outputs.values()], **options)
 
 
+def run_together(facts: Sequence[str], asks: Sequence[str], count: int) -> Iterator[corpus.Marked]:
+    """Messages of several plain facts and questions. Without them, only pasted text would hold a run of facts."""
+    rng, short = random.Random(0), [fact.rstrip(".!") for fact in facts if len(fact) < 70 and len(clauses(fact)) == 1]
+    for _ in range(count):
+        parts = [f"{{{{{fact}::}}}}" for fact in rng.sample(short, rng.choice([1, 2, 2, 3, 4]))]
+        text = "".join(part + rng.choice([". ", ". ", " and ", ", and ", "\n"]) for part in parts[:-1]) + parts[-1]
+        text, ask = text + rng.choice([".", ".", ""]), rng.choice(asks)
+        if len(parts) == 1 or rng.random() < 0.3:
+            text = rng.choice([f"{text.rstrip('.')}. {ask}", f"{ask.rstrip('.?')}? {text}"])
+        yield corpus.marked(text.replace("::}}", "::fact}}"))
+
+
 def disclosure() -> Weights:
     def whole(text: str) -> corpus.Marked:
         return corpus.Marked(text, [corpus.Mark(0, len(text), "")])
@@ -63,8 +76,11 @@ def disclosure() -> Weights:
     facts += sample([text for row in UPDATES for text in row[3:5]], 600)
     asks = [text for kind, text, *_ in QUERIES if kind != "request"]
     asks = [*sample(asks, 700), *(line for entry in SITUATIONS for line in entry.lines if " my " not in line)]
+    runs = run_together(
+        [*(text for row in UPDATES for text in row[3:5]), *facts, *(t for t, _ in DISCLOSED)], asks, 1200
+    )
     examples, labels = [], []
-    for text, marks in (*MESSAGES, *map(whole, facts), *(corpus.Marked(text, []) for text in asks)):
+    for text, marks in (*MESSAGES, *runs, *map(whole, facts), *(corpus.Marked(text, []) for text in asks)):
         if spans := clauses(text):
             examples += features.clause_examples(text, spans)
             for start, end in spans:
@@ -75,6 +91,7 @@ def disclosure() -> Weights:
 
 def tags() -> Weights:
     tagged = [*DISCLOSED, *((row[1], corpus.tags(row[0])) for row in BEARS)]
+    tagged += [(text, corpus.tags(entry.heading[-1])) for entry in CIRCUMSTANCES for text in entry.lines]
     # An episode is colour by itself. It gains weight only as part of a pattern.
     tagged += [(text, {"weight": 1}) for text in sample(EPISODES, 1500)]
     # At run time a fact often comes with the rest of its clause.
@@ -115,6 +132,7 @@ def relation(model: Heads) -> Weights:
 def query() -> Weights:
     typed = [(text, kind) for kind, text, *_ in QUERIES]
     typed += [(text, "request") for text in sample([text for row in BEARS for text in row[2:]], 2500)]
+    typed += [(text, "request") for text in sample([text for entry in CIRCUMSTANCES for text in entry.questions], 800)]
     typed += [(text, "request") for entry in SITUATIONS for text in entry.lines]
     typed += [(text, "character") for trait in TRAITS for text in trait.questions]
     shares = [0.4 if kind == "request" else 1.0 for _, kind in typed]
@@ -124,6 +142,9 @@ def query() -> Weights:
 
 def bearing() -> Weights:
     pairs = [(request, row[1], group) for group, row in enumerate(BEARS) for request in row[2:]]
+    rng = random.Random(0)
+    for group, entry in enumerate(CIRCUMSTANCES, len(BEARS)):
+        pairs += [(request, fact, group) for request in entry.questions for fact in rng.sample(entry.lines, 3)]
     requests, facts, groups = zip(*pairs, strict=True)
     # Small talk and anecdotes resemble many messages and bear on none.
     lures = [*(text for text, tags in DISCLOSED if tags["weight"] == 1), *ON_TOPICS]

@@ -60,7 +60,11 @@ class Broker:
 
     def work(self, concurrency: int) -> None:
         """Run a worker until the process is told to stop."""
-        self._app.task(name=_TASK, shared=False)(lambda user_id: self._understand(user_id))
+
+        def understand(user_id: str) -> None:
+            self._understand(user_id)
+
+        self._app.task(name=_TASK, shared=False)(understand)
         threading.Thread(target=self._sweep, name="rootwise-sweep", daemon=True).start()
         alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
         self._app.Worker(pool="threads", concurrency=concurrency, loglevel="WARNING", quiet=True, **alone).start()
