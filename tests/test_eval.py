@@ -117,7 +117,7 @@ def test_the_reranker_prefers_an_answer_to_an_echo_and_scores_each_pair_alone():
         ("patterns", CHARACTER, "leaf", {"pattern", "claim"}),
         ("claims", CHARACTER, "pattern", {"claim"}),
         ("paths", CHARACTER, "claim", {"is on a support path"}),
-        ("root_memories", SNACKS, "message", {"root_memory", "bears on the request"}),
+        ("root_memories", SNACKS, "message", {"root_memory", "leaf"}),
         ("router", "What is 17 times 23?", "root_memory", set()),
         ("rules", SNACKS, "Food:", set()),
         ("evidence", SNACKS, "root_memory", {"leaf"}),

@@ -11,6 +11,11 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @pytest.fixture
+def store(db):
+    return db
+
+
+@pytest.fixture
 def page(db):
     with served(db) as client, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)

@@ -10,8 +10,8 @@ ANA = {"user_id": "ana"}
 
 
 @pytest.fixture
-def client(db):
-    with served(db) as running:
+def client(store):
+    with served(store) as running:
         yield running
 
 

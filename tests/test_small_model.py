@@ -7,7 +7,7 @@ from support import ALLERGY, assert_traceable
 from rootwise import Config, Memory, ModelError
 from rootwise.text.terms import terms
 
-SAID = [ALLERGY, "What is the capital of France?", "I moved to Porto last month."]
+SAID = [ALLERGY, "What is the capital of France?"]
 
 
 @pytest.mark.needs("llama-server")

@@ -87,7 +87,7 @@ def classifier(
 
 def towers(
     names: tuple[str, str], queries: np.ndarray, targets: np.ndarray, groups: np.ndarray, distractors: np.ndarray,
-    epochs: int, hidden: int,
+    epochs: int, hidden: int, rate: float = 5e-4, batch: int = 256,
 ) -> Weights:  # fmt: skip
     """Two maps that bring each query near its target, and away from the distractors and from other groups' targets."""
     torch.manual_seed(0)
@@ -101,5 +101,5 @@ def towers(
         logits = logits.masked_fill(functional.pad(twins, (0, len(candidates) - len(rows))), -1e4)
         return functional.cross_entropy(logits, torch.arange(len(rows)))
 
-    optimise(maps, loss, len(asked), epochs, rate=5e-4, decay=0.1, batch=256)
+    optimise(maps, loss, len(asked), epochs, rate=rate, decay=0.1, batch=batch)
     return maps[0].export(names[0]) | maps[1].export(names[1])

@@ -141,15 +141,17 @@ def query() -> Weights:
 
 
 def bearing() -> Weights:
-    pairs = [(request, row[1], group) for group, row in enumerate(BEARS) for request in row[2:]]
+    # The link from a taste or an experience is fainter than that from a hard fact, so it is shown more often.
+    times = [1 if corpus.tags(row[0])["weight"] == 3 else 2 for row in BEARS]
+    pairs = [(request, row[1], group) for group, row in enumerate(BEARS) for request in row[2:] * times[group]]
     rng = random.Random(0)
     for group, entry in enumerate(CIRCUMSTANCES, len(BEARS)):
-        pairs += [(request, fact, group) for request in entry.questions for fact in rng.sample(entry.lines, 3)]
+        pairs += [(request, fact, group) for request in entry.questions for fact in rng.sample(entry.lines, 2)]
     requests, facts, groups = zip(*pairs, strict=True)
     # Small talk and anecdotes resemble many messages and bear on none.
     lures = [*(text for text, tags in DISCLOSED if tags["weight"] == 1), *ON_TOPICS]
     lures += [text for text, marks in MESSAGES if "!" in text and len(marks) < 2]
-    return towers(("request", "fact"), embed(requests), embed(facts), np.array(groups), embed(lures), 12, hidden=256)
+    return towers(("request", "fact"), embed(requests), embed(facts), np.array(groups), embed(lures), 12, hidden=512, rate=1e-3, batch=512)
 
 
 def character() -> Weights:

@@ -12,12 +12,14 @@ from rootwise.results import Answer, Context, Explanation, ImportReport, Item, N
 if TYPE_CHECKING:
     from rootwise.async_memory import AsyncMemory
     from rootwise.embedding import Embedder
+    from rootwise.engine.addon import AddOn
     from rootwise.memory import Memory
 
 # These bring in numpy and SQLAlchemy, which code that only needs the records or errors should not pay for.
-_LATE = {"AsyncMemory": "async_memory", "Embedder": "embedding", "Memory": "memory"}
+_LATE = {"AddOn": "engine.addon", "AsyncMemory": "async_memory", "Embedder": "embedding", "Memory": "memory"}
 
 __all__ = [
+    "AddOn",
     "Answer",
     "ApiKey",
     "AsyncMemory",

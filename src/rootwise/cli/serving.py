@@ -9,6 +9,7 @@ import typer
 
 from rootwise.cli.app import Shell, app, command, extra, warn
 from rootwise.cli.reading import Router
+from rootwise.config import Config
 from rootwise.memory import Memory
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
@@ -41,9 +42,10 @@ def serve(
     port: Port = DEFAULT_PORT,
     router: Router = None,
     broker: Broker = None,
+    cache_mb: Annotated[int, typer.Option(min=1, help="The memory for users' indexes.")] = Config.cache_bytes // 2**20,
 ) -> None:
     """Serve the REST API, MCP over HTTP and the inspector."""
-    with shell.open(router=router, broker=broker) as memory:
+    with shell.open(router=router, broker=broker, config=Config(cache_bytes=cache_mb * 2**20)) as memory:
         run_server(memory, shell.user, host, port)
 
 
