@@ -38,19 +38,17 @@ def request(rng: random.Random) -> str:
     return rng.choice(REQUESTS).format(rng.randrange(10**6))
 
 
-def recall_time(db: str) -> float:
-    rng = random.Random(time.time())
-    with Memory(db) as memory:
-        memory.recall("Warm the index.", user_id="u0")
-        return statistics.median(milliseconds(lambda _: memory.recall(request(rng), user_id="u0"), range(300)))
-
-
-def populate(db: str, users: int) -> dict[str, float]:
-    with Memory(db) as memory:
-        messages = memory.import_chats(HERE / "data" / "tomas.jsonl", user_id="u0").added
-        alone, lines = recall_time(db), memory.export(user_id="u0")
-        for number in range(1, users):
-            memory.restore(lines, user_id=f"u{number}")
+def populate(db: str, lone_db: str, users: int) -> dict[str, float]:
+    rng, times = random.Random(0), ([], [])
+    with Memory(db) as crowded, Memory(lone_db) as lone:
+        messages = lone.import_chats(HERE / "data" / "tomas.jsonl", user_id="u0").added
+        lines = lone.export(user_id="u0")
+        for number in range(users):
+            crowded.restore(lines, user_id=f"u{number}")
+        # In turn, so that a slow spell of the machine falls on both.
+        for _ in range(300):
+            for memory, own in zip((lone, crowded), times, strict=True):
+                own += milliseconds(lambda m: m.recall(request(rng), user_id="u0"), [memory])
     if Path(db).exists():
         size = Path(db).stat().st_size
     else:
@@ -58,8 +56,8 @@ def populate(db: str, users: int) -> dict[str, float]:
             connection.exec_driver_sql("ANALYZE")
             size = connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar()
     return {
-        "one user's recall p50 alone, ms": alone,
-        f"the same among {users:,} users, ms": recall_time(db),
+        "one user's recall p50 alone, ms": statistics.median(times[0]),
+        f"the same among {users:,} users, ms": statistics.median(times[1]),
         "stored bytes for each message": size / users / messages,
     }
 
@@ -117,11 +115,12 @@ def drain_time(db: str, workers: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=1000)
-    parser.add_argument("--seconds", type=int, default=80)
+    parser.add_argument("--seconds", type=int, default=60)
     args = parser.parse_args()
     with Postgres() as postgres, tempfile.TemporaryDirectory() as folder:
-        for name, db in (("PostgreSQL", postgres.database()), ("SQLite", str(Path(folder) / "memory.db"))):
-            show(name, populate(db, args.users) | load(db, args.users, args.seconds))
+        files = [str(Path(folder) / name) for name in ("crowded.db", "lone.db")]
+        for name, (db, lone_db) in {"PostgreSQL": [postgres.database() for _ in files], "SQLite": files}.items():
+            show(name, populate(db, lone_db, args.users) | load(db, args.users, args.seconds))
         times = {f"{count} worker(s)": drain_time(postgres.database(), count) for count in (1, 4)}
         show(f"Seconds to understand a message from each of {WAITING_USERS} users, at one second a call", times)
 

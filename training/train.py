@@ -33,7 +33,8 @@ _vectors: dict[str, np.ndarray] = {}
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
-    _vectors.update({text: minilm().embed([text])[0] for text in texts if text not in _vectors})
+    if new := list(dict.fromkeys(text for text in texts if text not in _vectors)):
+        _vectors.update(zip(new, minilm().embed(new), strict=True))
     return np.stack([_vectors[text] for text in texts])
 
 

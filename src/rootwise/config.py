@@ -23,7 +23,7 @@ class Config:
     leaf_threshold: float = 0.5
     replace_threshold: float = 0.65
     repeat_threshold: float = 0.7
-    trait_threshold: float = 0.3
+    trait_threshold: float = 0.2
     topic_threshold: float = 0.6
 
     # The model reasoner
@@ -66,7 +66,7 @@ class Config:
     # Root memories
     root_importance: float = 0.5
     root_evidence: int = 40
-    root_activation: float = 0.4
+    root_activation: float = 0.33
     active_roots: int = 3
 
     # Recall

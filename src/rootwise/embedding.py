@@ -1,7 +1,9 @@
 """Text to vectors: the protocol for any embedder, and the default MiniLM encoder."""
 
+import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from typing import Any, Protocol
 
@@ -13,7 +15,9 @@ from rootwise.vectors import Floats, from_bytes, to_bytes, unit
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
+CACHED_TEXTS = 4096
 _MAX_TOKENS = 256
+_THREADS, _WORTH_THREADS = min(4, os.cpu_count() or 1), 8
 
 
 class Embedder(Protocol):
@@ -66,11 +70,14 @@ class MiniLM:
         self._lock = threading.Lock()
         self._parts: tuple[Any, Any] | None = None
         # One text is often a passage, a clause and a leaf in turn.
-        self._vector = lru_cache(maxsize=4096)(self._encode)
+        self._vector = lru_cache(maxsize=CACHED_TEXTS)(self._encode)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         # One at a time: quantization scales are shared across a batch, so a vector would depend on its company.
-        return np.stack([self._vector(text) for text in texts])
+        if len(texts) < _WORTH_THREADS or _THREADS == 1:
+            return np.stack([self._vector(text) for text in texts])
+        with ThreadPoolExecutor(_THREADS, "rootwise-encoder") as pool:
+            return np.stack(list(pool.map(self._vector, texts)))
 
     def clear_cache(self) -> None:
         self._vector.cache_clear()

@@ -3,8 +3,4 @@
 from rootwise.cli import demo, evaluating, imlogic, reading, serving, upkeep, writing
 from rootwise.cli.app import app
 
-__all__ = ["app", "demo", "evaluating", "imlogic", "main", "reading", "serving", "upkeep", "writing"]
-
-
-def main() -> None:
-    app(prog_name="rootwise")
+__all__ = ["app", "demo", "evaluating", "imlogic", "reading", "serving", "upkeep", "writing"]

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from rootwise.config import Config
-from rootwise.embedding import minilm
+from rootwise.embedding import CACHED_TEXTS, minilm
 from rootwise.reasoning.local import features
 from rootwise.reasoning.local.heads import LABELS, heads
 from rootwise.reasoning.protocol import Evidence
@@ -22,6 +22,7 @@ _LEANS_BACK = re.compile(
     r"^(?:that|thats|this|so|which|now)\b|\b(?:it|its|them|they|he|hes|she|shes|instead)\b", re.IGNORECASE
 )
 _CHAT = re.compile(r"[?!]|\b(?:i|im|my|me|we|you|your|please|thanks)\b", re.IGNORECASE)
+_SPEAKER = re.compile(r"\b(?:i|im|ive|my|me|mine|we|our|us|as an?)\b", re.IGNORECASE)
 _LONGEST_JOINED = 220
 _BESIDE, _COLOUR = 0.15, 0.25
 _SURE, _NO_CHANCE = 0.6, 0.01
@@ -29,7 +30,11 @@ _SURE, _NO_CHANCE = 0.6, 0.01
 
 def extract(messages: Sequence[Message], config: Config) -> list[list[Evidence]]:
     """Each message's leaves. Sentences that tell one episode, or lean on the one before, become one leaf."""
-    spans = [_disclosures(message, config) for message in messages]
+    spans = [[span for span in clauses(m.content) if features.is_english(m.content[slice(*span)])] for m in messages]
+    if said := [m.content[slice(*span)] for m, own in zip(messages, spans, strict=True) for span in own]:
+        # Together they are enough to share among the encoder's threads. What follows finds them in its cache.
+        minilm().embed(said[:CACHED_TEXTS])
+    spans = [_disclosures(message, own, config) for message, own in zip(messages, spans, strict=True)]
     described = iter(
         describe([(m.content[slice(*s)], s) for m, own in zip(messages, spans, strict=True) for s in own], config)
     )
@@ -38,13 +43,14 @@ def extract(messages: Sequence[Message], config: Config) -> list[list[Evidence]]
     ]
 
 
-def _disclosures(message: Message, config: Config) -> list[Span]:
+def _disclosures(message: Message, spans: list[Span], config: Config) -> list[Span]:
     text = message.content
-    spans = [span for span in clauses(text) if features.is_english(text[slice(*span)])]
     # What an assistant or another system reports was already chosen as worth remembering, unless it is raw chat.
     if not spans or message.origin == "reported" or (message.origin == "imported" and not _CHAT.search(text)):
         return spans
     chances = heads().classify("disclosure", features.clause_examples(text, spans))["discloses"][:, 1]
+    # A question that never mentions the speaker tells nothing of them, whatever stands beside it.
+    chances *= [text[end - 1] != "?" or bool(_SPEAKER.search(text, start, end)) for start, end in spans]
     sure = [False, *(chances >= config.leaf_threshold), False]
     # A story runs on, so a statement beside a sure disclosure needs less.
     return [
