@@ -66,7 +66,7 @@ class Config:
     # Root memories
     root_importance: float = 0.5
     root_evidence: int = 40
-    root_activation: float = 0.33
+    root_activation: float = 0.3
     active_roots: int = 3
 
     # Recall
@@ -78,7 +78,7 @@ class Config:
     date_bonus: float = 7.0
     search_temperature: float = 1.8
     bearing_temperature: float = 0.08
-    importance_bonus: float = 1.5
+    importance_bonus: float = 1.0
     least_leaf_share: float = 0.01
     token_cost: float = 1e-7
 
