@@ -81,3 +81,9 @@ def test_the_demo_recalls_what_similarity_misses():
     assert "ligament" in shown["context"]["text"] and "ligament" not in "".join(shown["similar"])
     assert shown["explanation"]["node"]["level"] == "claim"
     assert data("users") == []
+
+
+def test_json_loses_nothing_on_a_terminal_that_is_not_unicode():
+    run("add", "I live in Málaga.")
+    shown = CliRunner(charset="ascii").invoke(app, ["tree", "--json"]).stdout
+    assert "I live in Málaga." in [node["text"] for node in json.loads(shown)]

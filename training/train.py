@@ -152,7 +152,17 @@ def bearing() -> Weights:
     # Small talk and anecdotes resemble many messages and bear on none.
     lures = [*(text for text, tags in DISCLOSED if tags["weight"] == 1), *ON_TOPICS]
     lures += [text for text, marks in MESSAGES if "!" in text and len(marks) < 2]
-    return towers(("request", "fact"), embed(requests), embed(facts), np.array(groups), embed(lures), 12, hidden=512, rate=1e-3, batch=512)
+    return towers(
+        ("request", "fact"),
+        embed(requests),
+        embed(facts),
+        np.array(groups),
+        embed(lures),
+        12,
+        hidden=512,
+        rate=1e-3,
+        batch=512,
+    )
 
 
 def character() -> Weights:

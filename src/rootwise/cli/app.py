@@ -60,7 +60,8 @@ class Shell:
 
     def show(self, result: object, *views: RenderableType) -> None:
         if self.as_json:
-            encoded = json.dumps(to_jsonable_python(result), indent=2, ensure_ascii=False)
+            narrow = "utf" not in (sys.stdout.encoding or "").lower()
+            encoded = json.dumps(to_jsonable_python(result), indent=2, ensure_ascii=narrow)
             print(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", encoded))
             return
         for view in views:

@@ -119,7 +119,7 @@ def _text(content: object) -> str:
     texts = []
     for part in content:
         if isinstance(part, Mapping):
-            part = part.get("text", "") if part.get("type", "text") in _TEXT_PARTS else ""
+            part = part.get("text", "") if str(part.get("type", "text")).lower() in _TEXT_PARTS else ""
         if not isinstance(part, str):
             raise InputError(f"a content part must be text or a mapping whose text is a string, not {part!r:.60}.")
         texts.append(part)
