@@ -232,3 +232,13 @@ def test_a_rebuild_with_a_model_keeps_corrections_and_what_was_forgotten(db, ser
     with server.memory(db) as memory:
         assert memory.rebuild(user_id="ana").usage.calls
         assert texts(memory) == ["I live in York.", "I am a nurse."]
+
+
+def test_a_weak_models_habits_are_mended(modelled, server):
+    """A date in place of the quote, an end on the day itself, and an attribute at random."""
+    said = "My brother and I run a food truck."
+    careless = leaf(1, "Mon 2024-01-08", text=said, ends="2024-01-08", attribute="home", importance="1")
+    server.script["extract"] = {"leaves": [careless]}
+    modelled.add(said, user_id="ana", at="2024-01-08")
+    [kept] = modelled.nodes(user_id="ana")
+    assert (kept.level, kept.text, kept.expected_end) == ("leaf", said, None)

@@ -132,6 +132,9 @@ def relation(model: Heads) -> Weights:
 
 def query() -> Weights:
     typed = [(text, kind) for kind, text, *_ in QUERIES]
+    for kind, text, *_ in corpus.rows("train", "routing", 2):
+        # A message that picks up an earlier thread needs both what was said and what bears on it.
+        typed += [(text, each) for each in (("fact", "request", "request") if kind == "resumes" else (kind,))]
     typed += [(text, "request") for text in sample([text for row in BEARS for text in row[2:]], 2500)]
     typed += [(text, "request") for text in sample([text for entry in CIRCUMSTANCES for text in entry.questions], 800)]
     typed += [(text, "request") for entry in SITUATIONS for text in entry.lines]

@@ -8,7 +8,7 @@ from rootwise.errors import InputError
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.guards import LONGEST_SENTENCE, departs, locate, support
 from rootwise.reasoning.llm.replies import Shape, pick
-from rootwise.reasoning.local.extract import surely_junk
+from rootwise.reasoning.local.extract import surely_junk, surely_not_about
 from rootwise.reasoning.protocol import Evidence, Meter, Turn
 from rootwise.records import Area, Attribute, Emotion, LeafKind, Message, Span
 from rootwise.text.dates import to_utc
@@ -124,7 +124,8 @@ def _clipped(text: str) -> str:
 
 def _checked(leaf: Leaf, piece: Piece, meter: Meter) -> Evidence | None:
     """A leaf needs a real quote that bears it out. If its wording strays, the quote becomes its text."""
-    message, found = piece.turn.message, locate(leaf.quote, piece.text)
+    # Weak models put the quote in the text's field.
+    message, found = piece.turn.message, locate(leaf.quote, piece.text) or locate(leaf.text, piece.text)
     if found is None or len(leaf.text) > LONGEST_SENTENCE:
         meter.dropped += 1
         return None
@@ -147,10 +148,11 @@ def _checked(leaf: Leaf, piece: Piece, meter: Meter) -> Evidence | None:
         area=leaf.area,
         importance=(int(leaf.importance) - 1) / 2,
         emotion=leaf.emotion,
-        attribute=leaf.attribute,
+        attribute="none" if not answers and surely_not_about(quote, leaf.attribute) else leaf.attribute,
         about_other=leaf.about_other,
         happened=_date(leaf.happened),
-        expected_end=ends + timedelta(1) if ends and ends.date() >= message.at.date() else None,
+        # Weak models copy the message's own date, which would end a lasting fact overnight.
+        expected_end=ends + timedelta(1) if ends and ends.date() > message.at.date() else None,
         triggers=tuple(dict.fromkeys(triggers))[:_MOST_TRIGGERS],
     )
 

@@ -11,7 +11,7 @@ from rootwise.embedding import CACHED_TEXTS, minilm
 from rootwise.reasoning.local import features
 from rootwise.reasoning.local.heads import LABELS, heads
 from rootwise.reasoning.protocol import Evidence
-from rootwise.records import Message, Span
+from rootwise.records import Attribute, Message, Span
 from rootwise.text.safety import holds_secret
 from rootwise.text.spans import clauses
 from rootwise.vectors import Floats, best
@@ -95,6 +95,14 @@ def surely_junk(text: str, span: Span) -> bool:
         return False
     examples = features.clause_examples(text, spans)
     return bool(heads().classify("disclosure", [examples[row] for row in quoted])["discloses"][:, 1].max() < _NO_CHANCE)
+
+
+def surely_not_about(quote: str, attribute: Attribute) -> bool:
+    """A second opinion on a model's attribute, which would let one fact retire an unrelated one."""
+    if attribute == "none" or not features.is_english(quote):
+        return False
+    [chances] = heads().classify("attribute", [features.statement(quote, minilm().embed([quote])[0])])["attribute"]
+    return bool(chances[LABELS["attribute"]["attribute"].index(attribute)] < 2 * _NO_CHANCE)
 
 
 def describe(quotes: Sequence[tuple[str, Span]], config: Config) -> list[Evidence]:
