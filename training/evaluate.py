@@ -78,6 +78,7 @@ def main() -> None:
     parser.add_argument("--suites", type=Path)
     args = parser.parse_args()
     if args.suites:
+        args.suites.mkdir(parents=True, exist_ok=True)
         for name in ("deciders", "characters"):
             suite = {"budget": 300, "users": list(histories(args.split, name))}
             (args.suites / f"{args.split}-{name}.json.gz").write_bytes(gzip.compress(json.dumps(suite).encode()))
