@@ -36,6 +36,17 @@ def test_root_memories_come_first_and_only_when_something_bears(memory):
     assert memory.recall("What is 17 times 23?", user_id="ana").text == ""
 
 
+def test_a_request_that_singles_out_a_message_by_rare_words_gets_it(memory):
+    reply = {"role": "assistant", "content": "Ship Kestrel to Tallinn on the Zeppelin cluster."}
+    memory.add([reply], user_id="ana", at=on(0))
+    tell(memory, [*REPAIRS, ALLERGY])
+    request = (
+        "Plan me a relaxing weekend with a long dinner, some wine, a concert and a walk, to celebrate"
+        " once Kestrel, Zeppelin and Tallinn are behind me. Suggest restaurants and keep it cheap."
+    )
+    assert reply["content"] in memory.recall(request, user_id="ana", now=on(400)).text
+
+
 def test_a_question_about_character_gets_a_path_as_deep_as_the_budget_allows(memory):
     tell(memory, [*REPAIRS, ALLERGY, "I live in Leeds."])
     question = "What is this person's attitude to throwing things away?"

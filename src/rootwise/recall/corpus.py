@@ -1,5 +1,6 @@
 """Search by meaning and by words over passages, aware of neighbouring turns, speakers and dates."""
 
+import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from rootwise.vectors import Floats, Rows, Table, VectorTable
 _DAY = 86_400.0
 _NO_ROW = -1
 _ON_TOPIC, _FAR_SHARE, _LENGTH_PRIOR = 0.4, 0.7, 1.8
+_ON_TOPIC_NEED, _RARE_WORDS = 0.1, 2
 _WORD = re.compile(r"(\w+)(['’]s\b)?")
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
@@ -32,10 +34,10 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True)
 class Matches:
-    """A score for each passage, and whether it is about the query at all, rather than merely the nearest."""
+    """A score for each passage, and the least chance that it is needed, whatever the router makes of the query."""
 
     scores: Floats
-    on_topic: np.ndarray
+    least_need: Floats
 
 
 class Corpus:
@@ -110,7 +112,10 @@ class Corpus:
             scores += np.float32(config.date_bonus) * self._about(period)
         if _ASKS_WHEN.match(query):
             scores += np.float32(config.date_bonus / 2) * (self._to.values > self._from.values)
-        return Matches(scores, (meaning >= _ON_TOPIC) | (words > full / 2))
+        on_topic = (meaning >= _ON_TOPIC) | (words > full / 2)
+        # A word that one passage alone holds is worth about the log of their number.
+        singled_out = words >= _RARE_WORDS * math.log(len(words) + 2)
+        return Matches(scores, np.maximum(np.float32(_ON_TOPIC_NEED) * on_topic, singled_out))
 
     def _words(self, wanted: Sequence[str]) -> tuple[Floats, Floats, float]:
         """BM25, how much of the query each turn and its neighbours cover together, and the worth of all of it."""

@@ -16,7 +16,6 @@ from rootwise.vectors import Floats, Rows, best, softmax
 
 MATCHES = "matches the query"
 _SLIGHT = 0.04
-_ON_TOPIC_SHARE = 0.1
 _PAST_SHARE = 0.25
 
 
@@ -78,8 +77,8 @@ def _search(index: Index, query: Query, count: int, config: Config, ranking: Ran
     text = " ".join((query.text, *query.route.hints))
     matches = index.corpus.search(text, query.vector, mentioned_period(query.text, query.now), config)
     rows, shares = _shares(matches.scores / config.search_temperature, count, query.scope.passage_mask(index))
-    for row, share, on_topic in zip(rows.tolist(), shares, matches.on_topic[rows].tolist(), strict=True):
-        weight = max(query.route.facts * (query.route.facts > _SLIGHT), _ON_TOPIC_SHARE * on_topic)
+    for row, share, least_need in zip(rows.tolist(), shares, matches.least_need[rows].tolist(), strict=True):
+        weight = max(query.route.facts * (query.route.facts > _SLIGHT), least_need)
         message, span, leaf_id = index.corpus.passages[row]
         if weight and leaf_id:
             ranking.credit(leaf_id, weight * share, MATCHES)
