@@ -41,10 +41,10 @@ def test_a_request_that_singles_out_a_message_by_rare_words_gets_it(memory):
     memory.add([reply], user_id="ana", at=on(0))
     tell(memory, [*REPAIRS, ALLERGY])
     request = (
-        "Plan me a relaxing weekend with a long dinner, some wine, a concert and a walk, to celebrate"
-        " once Kestrel, Zeppelin and Tallinn are behind me. Suggest restaurants and keep it cheap."
+        "I'm exhausted and want to treat myself. Plan me a relaxing weekend with a long dinner, some wine, a concert"
+        " and a walk, to celebrate once Kestrel, Zeppelin and Tallinn are behind me. Suggest restaurants and keep it cheap."
     )
-    assert reply["content"] in memory.recall(request, user_id="ana", now=on(400)).text
+    assert reply["content"] in memory.recall(request, user_id="ana", budget=150, now=on(400)).text
 
 
 def test_a_question_about_character_gets_a_path_as_deep_as_the_budget_allows(memory):
