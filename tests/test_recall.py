@@ -42,7 +42,8 @@ def test_a_request_that_singles_out_a_message_by_rare_words_gets_it(memory):
     tell(memory, [*REPAIRS, ALLERGY])
     request = (
         "I'm exhausted and want to treat myself. Plan me a relaxing weekend with a long dinner, some wine, a concert"
-        " and a walk, to celebrate once Kestrel, Zeppelin and Tallinn are behind me. Suggest restaurants and keep it cheap."
+        " and a walk, to celebrate once Kestrel, Zeppelin and Tallinn are behind me."
+        " Suggest restaurants and keep it cheap."
     )
     assert reply["content"] in memory.recall(request, user_id="ana", budget=150, now=on(400)).text
 
