@@ -7,7 +7,10 @@ import numpy as np
 from rootwise.embedding import DIMENSIONS
 from rootwise.reasoning.local.heads import heads
 from rootwise.records import TreeNode
-from rootwise.vectors import Floats, Table, VectorTable, from_bytes
+from rootwise.vectors import Floats, Table, VectorTable, best, from_bytes
+
+_CANDIDATES, _NEIGHBOURS = 60, 5
+_ALIKE, _CROWDING_COST, _DECISIVE = 0.45, 0.5, 0.75
 
 
 class Bearings:
@@ -34,14 +37,25 @@ class Bearings:
         for leaf in leaves:
             self.importance.values[self._rows[leaf.id]] = leaf.importance
 
-    def on_request(self, cue: Floats) -> Floats:
+    def on_request(self, cue: Floats, mask: np.ndarray | None) -> Floats:
         """How much each leaf bears on a request: by the learned map, and by the triggers that a model wrote."""
         strength = self._facts.similarities(heads().request(cue))
         if len(self._triggers):
             matched = np.zeros_like(strength)
             np.maximum.at(matched, self._trigger_owner.values, self._triggers.similarities(cue))
             strength = strength + np.maximum(matched - np.float32(0.2), 0)
-        return strength
+        return strength - self._crowding(strength if mask is None else np.where(mask, strength, -np.inf))
+
+    def _crowding(self, strength: Floats) -> Floats:
+        """A cost for leaves among many like them, so that much talk of one topic cannot drown a fact said once."""
+        rows = best(strength, _CANDIDATES)
+        facts = self._facts.values[rows]
+        likeness = np.sort(facts @ facts.T)[:, -_NEIGHBOURS - 1 : -1].sum(axis=1) / _NEIGHBOURS
+        own = _CROWDING_COST * np.maximum(likeness - _ALIKE, 0)
+        cost = np.full_like(strength, own.max())
+        cost[rows] = own
+        cost[self.importance.values >= _DECISIVE] = 0
+        return cost
 
     def on_character(self, cue: Floats) -> Floats:
         """How much each leaf shows of the side of a person that a question asks about."""

@@ -87,7 +87,7 @@ def _search(index: Index, query: Query, count: int, config: Config, ranking: Ran
 
 
 def _bear(index: Index, query: Query, count: int, mask: np.ndarray | None, config: Config, ranking: Ranking) -> None:
-    strength = index.bearings.on_request(query.cue)
+    strength = index.bearings.on_request(query.cue, mask)
     logits = strength / config.bearing_temperature + config.importance_bonus * index.bearings.importance.values
     for row, share in zip(*_shares(logits, count, mask), strict=True):
         leaf = index.tree[index.tree.leaf_ids[row]]

@@ -13,6 +13,10 @@ _SENTENCE_END = re.compile(
 )
 # Where a second statement starts, so that a change to one does not retire the other.
 _NEW_STATEMENT = re.compile(r"; |,? (?:and|but|plus|also) (?=(?:[Ii]|[Ii]m|[Ii]ve|[Mm]y|[Ww]e)\b)")
+# "My girlfriend Priya and I" is one subject.
+_HALF_A_SUBJECT = re.compile(r"(?:(?!(?:[Ii]|[Ii]m|[Ii]ve|[Ww]e)\b)\S+ )*(?:[Mm]y|[Oo]ur)(?: \w+){1,2}(?: [A-Z]\w+)?")
+# A name outlasts whatever is said in the same breath.
+_INTRODUCTION = re.compile(r"(?:\w+, )?(?:I['’]?m|I am|[Mm]y name(?: is|['’]s))(?: [A-Z]\w+){1,2}(,|,? and) (?=I\b)")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -59,7 +63,12 @@ def clauses(text: str) -> list[Span]:
     text = prose(text)
     spans = []
     for start, end in sentences(text):
+        if introduction := _INTRODUCTION.match(text, start, end):
+            spans.append((start, introduction.start(1)))
+            start = introduction.end()
         for joint in _NEW_STATEMENT.finditer(text, start, end):
+            if joint[0] == " and " and _HALF_A_SUBJECT.fullmatch(text, start, joint.start()):
+                continue
             if text.count(" ", start, joint.start()) >= 2 and text.count(" ", joint.end(), end) >= 2:
                 spans.append((start, joint.start()))
                 start = joint.end()

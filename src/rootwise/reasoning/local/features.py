@@ -71,6 +71,7 @@ def clause_examples(text: str, spans: Sequence[Span]) -> list[Example]:
             f"size {min(len(piece) // 15, 6)}",
         ]
         sparse = _grams("", piece) + _hashed("shape ", shape * 2)
+        sparse += _hashed("around ", sorted({token for other in near for token in _tokens(pieces[other])[:12]}))
         if index:
             sparse += _hashed("opens ", _tokens(pieces[0])[:6]) + _hashed("after ", _tokens(pieces[index - 1])[-3:])
         examples.append(Example(np.concatenate([vectors[index], setting / 2]), sparse))
