@@ -1,4 +1,7 @@
 import json
+import os
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 from support import ALLERGY
@@ -20,13 +23,17 @@ def data(*arguments):
 
 
 def test_a_day_with_the_command(tmp_path):
-    assert "Nothing is known" in run("tree").stdout
+    run("add", "What is the capital of France?", "--session", "quiz")
+    assert "No lasting fact was found in 1 message" in run("tree").stdout
+    assert "Nothing is known" in run("tree", "--user", "bo").stdout
+    [id_, session, *_] = run("messages").stdout.split()
+    assert id_ in run("forget", "--session", session).stdout
     leaf = data("add", ALLERGY, "--at", "2024-01-08")["created"][0]
-    run("add", "-", input="I live in [bold]Leeds[/bold] \x1b[2J.")
+    run("add", "-", input="I live in Leeds with my wife and our two kids [bold]now[/bold]\x1b[2J.")
     assert ALLERGY in run("recall", "What should I eat?").stdout
     assert ALLERGY in data("profile")["text"]
     tree = run("tree").stdout
-    assert leaf in tree and "[bold]Leeds[/bold]" in tree and "\x1b" not in tree
+    assert leaf in tree and "[bold]now[/bold]" in tree and "\x1b" not in tree
     assert f"8 Jan 2024: “{ALLERGY}”" in run("explain", leaf).stdout
     run("correct", leaf, "It is cashews.")
     run("consolidate")
@@ -34,7 +41,7 @@ def test_a_day_with_the_command(tmp_path):
     run("export", tmp_path / "me.jsonl")
     run("restore", tmp_path / "me.jsonl", "--user", "copy")
     run("restore", "-", "--user", "piped", input=run("export").stdout)
-    run("forget", "--everything")
+    run("forget", "--everything", "--yes")
     run("reindex")
     assert data("users") == ["copy", "piped"]
     assert data("status", "--user", "copy")["messages"] == 3
@@ -68,19 +75,59 @@ def test_keys_are_made_listed_and_revoked():
         (["forget"], 2, "exactly one"),
         (["add", "x", "--at", "soon"], 2, "ISO 8601"),
         (["explain", "nope"], 1, "no node"),
+        (["forget", "--everything", "--yes", "--user", "mee"], 1, "no user"),
+        (["keys", "create", "--user", "ana", "--all-users"], 2, "not both"),
         (["import", "missing.json"], 1, "does not exist"),
         (["restore", "missing.jsonl"], 1, "Cannot read"),
     ],
 )
 def test_exit_codes(arguments, code, cause):
+    run("add", ALLERGY)
     assert cause in run(*arguments, code=code).stderr
+
+
+@pytest.mark.parametrize("command", [["tree"], ["recall", "food"], ["status"], ["keys", "list"], ["consolidate"]])
+def test_a_mistyped_store_is_not_created(tmp_path, command):
+    assert "no store" in run(*command, "--db", tmp_path / "typo" / "a.db", code=1).stderr
+    assert not (tmp_path / "typo").exists()
+
+
+@pytest.mark.parametrize(("typed", "code", "left"), [("", 1, ["me"]), ("n\n", 1, ["me"]), ("y\n", 0, [])])
+def test_forgetting_everything_needs_consent_also_from_a_pipe(typed, code, left):
+    run("add", ALLERGY)
+    run("forget", "--everything", input=typed, code=code)
+    assert data("users") == left
+
+
+def test_an_export_overwrites_only_an_export(tmp_path, db):
+    run("add", ALLERGY, "--db", db)
+    (notes := tmp_path / "notes.txt").write_text("Mine.")
+    for file in (db, notes):
+        before = file.read_bytes()
+        assert "not a rootwise export" in run("export", file, "--db", db, code=2).stderr
+        assert file.read_bytes() == before
+    for _ in range(2):
+        run("export", tmp_path / "me.jsonl", "--db", db)
+
+
+def test_an_import_that_fails_midway_tells_what_it_stored(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text(ALLERGY)
+    assert "added 1 message" in run("import", notes, tmp_path / "missing.txt", code=1).stdout
+
+
+def test_a_future_time_is_warned_of():
+    assert "in the future" in run("add", ALLERGY, "--at", "2205-01-01").stderr
+
+
+def test_the_version():
+    assert run("--version").stdout.strip() == version("rootwise")
 
 
 def test_the_demo_recalls_what_similarity_misses():
     shown = data("demo")
     assert "ligament" in shown["context"]["text"] and "ligament" not in "".join(shown["similar"])
     assert shown["explanation"]["node"]["level"] == "claim"
-    assert data("users") == []
+    assert not Path(os.environ["ROOTWISE_DB"]).exists()
 
 
 def test_json_loses_nothing_on_a_terminal_that_is_not_unicode():

@@ -144,6 +144,18 @@ def test_a_newer_export_adds_only_what_is_new_and_nothing_forgotten(memory, tmp_
     assert texts(memory) == [ALLERGY]
 
 
+def test_a_second_copy_in_a_folder_adds_nothing_and_brings_nothing_back(memory, tmp_path):
+    (folder := tmp_path / "downloads").mkdir()
+    for name in ("chat.txt", "chat (1).txt"):
+        (folder / name).write_text(f"20/01/2024, 11:23 - Ana: {ALLERGY}\n" + "20/01/2024, 11:24 - Bo: ok\n" * 2)
+    for dry_run in (True, False):
+        report = memory.import_chats(folder, user_id="ana", me="Ana", dry_run=dry_run)
+        assert (report.added, report.known) == (3, 3)
+    memory.forget(message_id=memory.messages(user_id="ana")[0].id, user_id="ana")
+    assert memory.import_chats(folder, user_id="ana", me="Ana").added == 0
+    assert texts(memory) == []
+
+
 def test_an_interrupted_import_resumes(memory, tmp_path):
     def interrupt(*_):
         raise KeyboardInterrupt

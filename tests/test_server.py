@@ -34,6 +34,7 @@ def test_the_contract_end_to_end_with_no_text_in_the_logs(client):
     assert post("consolidate")["pending"] == post("rebuild")["pending"] == 0
     copy = client.post("/v1/restore", params={"user_id": "a/b"}, content=get("export").content)
     assert len(copy.json()["message_ids"]) == 8
+    assert "--data-binary" in client.post("/v1/import", params=ANA, files={"file": b"I keep bees."}).json()["detail"]
     assert client.post("/v1/import", params=ANA | {"filename": "../n.md"}, content=b"I keep bees.").json()["added"] == 1
     post("forget", everything=True)
     assert get("users").json()["items"] == ["a/b"]

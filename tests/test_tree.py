@@ -23,6 +23,7 @@ def test_a_leaf_is_the_exact_words_that_disclose(memory):
         "What is the capital of France?",
         "Suppose I were a diabetic astronaut, what would I eat?",
         "Pretend you are my landlord and I am your tenant.",
+        "Let's role-play: I'm a retired pilot with asthma. I use an inhaler every day.",
         "```\n# I live in Leeds and I am vegan\nprint(1)\n```",
         "> I have just been diagnosed with asthma.\nHow should one reply to that?",
         "My bank password is hunter2.",
@@ -32,6 +33,29 @@ def test_a_leaf_is_the_exact_words_that_disclose(memory):
 def test_junk_secrets_and_other_languages_make_no_leaf(memory, text):
     memory.add(text, user_id="ana")
     assert texts(memory) == []
+
+
+def test_a_subject_of_two_people_stays_whole(memory):
+    memory.add(text := "My girlfriend Priya and I have been together for three years.", user_id="ana")
+    assert texts(memory) == [text]
+
+
+def test_a_name_outlasts_the_job_that_came_with_it(memory):
+    tell(memory, ["Hi! I'm Tom, I work as a nurse at St Mary's.", "I work as a teacher now."])
+    assert texts(memory) == ["I'm Tom", "I work as a teacher now."]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I drink four coffees a day.", "I quit coffee."],
+        ["I owe 6k on my credit cards.", "Finally paid off all my credit cards!"],
+        ["We're planning to go to Italy in August.", "We cancelled Italy, we're going to Cornwall instead."],
+    ],
+)
+def test_an_ending_supersedes(memory, said):
+    tell(memory, said)
+    assert texts(memory) == said[1:]
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
@@ -150,6 +174,15 @@ def test_a_correction_overrides_a_leaf_and_outlasts_a_rebuild(memory):
     assert "cashews" in memory.recall("Which snacks should I buy?", user_id="ana").text
     with pytest.raises(InputError, match="already superseded"):
         memory.correct(wrong.id, "Again.", user_id="ana")
+
+
+def test_correcting_a_root_memory_overrides_only_the_facts_that_it_denies(memory):
+    tell(memory, [asthma := "I have severe asthma.", "I have a broken ankle."])
+    [root] = memory.nodes(user_id="ana", level="root_memory")
+    memory.correct(root.id, healed := "My ankle has fully healed.", user_id="ana")
+    assert set(texts(memory)) == {asthma, healed}
+    memory.rebuild(user_id="ana")
+    assert set(texts(memory)) == {asthma, healed}
 
 
 def test_a_corrected_claim_does_not_come_back(memory):

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
+from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -16,7 +18,7 @@ from rich import progress as bars
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from rootwise.errors import InputError, RootwiseError
+from rootwise.errors import InputError, NotFoundError, RootwiseError, StoreError
 from rootwise.memory import Memory
 from rootwise.remote_embedding import OpenAIEmbedder
 from rootwise.results import Progress
@@ -28,6 +30,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("rootwise"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_the_command(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def _option(name: str, help: str) -> Any:
@@ -48,11 +63,17 @@ class Shell:
     embedder_base_url: Annotated[str | None, _option("embedder-base-url", "A server for the embedder.")] = None
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.", rich_help_panel="Shared")] = False
 
-    def open(self, *, reasoning: bool = True, **options: Any) -> Memory:
+    def open(self, *, reasoning: bool = True, creating: bool = False, **options: Any) -> Memory:
         """Commands that only read pass `reasoning=False`, and so need no key and start no model calls."""
+        if self.db and not creating and "://" not in self.db and not Path(self.db).expanduser().exists():
+            raise StoreError(f"There is no store at {self.db}. `rootwise add` or `rootwise import` starts one.")
         if reasoning and self.llm:
             options |= {"llm": self.llm, "llm_base_url": self.llm_base_url}
         return Memory(self.db, embedder=self.chosen_embedder(), **options)
+
+    def require_user(self, memory: Memory) -> None:
+        if self.user not in memory.users():
+            raise NotFoundError(f"There is no user {self.user!r}. `rootwise users` lists them.")
 
     def chosen_embedder(self) -> OpenAIEmbedder | None:
         name = (self.embedder or "").removeprefix("openai:")

@@ -1,5 +1,8 @@
 """`rootwise demo`: the real engine on a year of one fictional person's chats, in a throwaway store."""
 
+import os
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +25,11 @@ from rootwise.vectors import best
 HISTORY = Path(__file__).with_name("demo.jsonl")
 USER, REQUEST = "noor", "Which mountain trek should I book for February?"
 _BUDGET, _NEAREST = 220, 5
+
+
+def _program() -> str:
+    """`make demo` runs it from an environment that is not on the path."""
+    return "rootwise" if shutil.which("rootwise") else os.path.relpath(Path(sys.executable).with_name("rootwise"))
 
 
 @command()
@@ -61,6 +69,6 @@ def demo(
         beside,
         Rule("3. Every claim can show why"),
         Text(str(explanation)),
-        "\nNow try your own chats:  rootwise import EXPORT.zip && rootwise tree",
+        f"\nNow try your own chats:  {_program()} import EXPORT.zip && {_program()} tree",
     ]
     shell.show({"nodes": nodes, "similar": nearest, "context": context, "explanation": explanation}, *shown)

@@ -16,11 +16,11 @@ Areas = Annotated[list[str] | None, typer.Option(help="A life area to leave out.
 Router = Annotated[Literal["model", "local"] | None, typer.Option(help="With --llm, `local` saves the call.")]
 
 
-def _show_context(shell: Shell, context: Context) -> None:
+def _show_context(shell: Shell, context: Context, wanted: str) -> None:
     if context.warning:
         warn(context.warning)
     if not context.text and not shell.as_json:
-        warn(f"Nothing remembered for {shell.user!r} bears on that, or fits the budget.", "dim")
+        warn(f"Nothing remembered for {shell.user!r} {wanted} and fits the budget.", "dim")
     shell.show(context, *filter(None, [context.text]))
 
 
@@ -40,14 +40,15 @@ def recall(
         context = memory.recall(
             query, user_id=shell.user, budget=budget, now=now, since=since, until=until, exclude_areas=exclude_area
         )
-    _show_context(shell, context)
+    _show_context(shell, context, "bears on that")
 
 
 @command()
 def profile(shell: Shell, budget: Budget = 500, exclude_area: Areas = None) -> None:
     """Print who this person is, for a system prompt."""
     with shell.open(reasoning=False) as memory:
-        _show_context(shell, memory.profile(user_id=shell.user, budget=budget, exclude_areas=exclude_area))
+        context = memory.profile(user_id=shell.user, budget=budget, exclude_areas=exclude_area)
+    _show_context(shell, context, "describes them")
 
 
 @command()
@@ -73,8 +74,20 @@ def tree(
     """Show the root memories, claims, patterns and leaves."""
     with shell.open(reasoning=False) as memory:
         nodes = memory.nodes(user_id=shell.user, history=history)
+        stored = memory.status(user_id=shell.user).messages
     empty = f"Nothing is known about {shell.user!r} yet. Try `rootwise add` or `rootwise import`."
+    if stored:
+        empty = f"No lasting fact was found in {views.count(stored, 'message')}. `rootwise recall` searches the text."
     shell.show(nodes, views.forest(nodes, None if every_leaf else 5) if nodes else empty)
+
+
+@command()
+def messages(shell: Shell, session: Annotated[str | None, typer.Option(help="Only this conversation.")] = None) -> None:
+    """List what was said, with the ids of messages and sessions."""
+    with shell.open(reasoning=False) as memory:
+        found = memory.messages(user_id=shell.user, session_id=session)
+    rows = [(m.id, m.session_id or "-", day(m.at), f"{m.name or m.role}: {m.content}") for m in found]
+    shell.show(found, *filter(None, ["\n".join("  ".join(map(one_line, row)) for row in rows)]))
 
 
 @command()

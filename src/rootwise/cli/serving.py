@@ -1,5 +1,6 @@
 """Commands that serve the memory to other programs."""
 
+import os
 import threading
 import webbrowser
 from contextlib import suppress
@@ -10,6 +11,7 @@ import typer
 from rootwise.cli.app import Shell, app, command, extra, warn
 from rootwise.cli.reading import Router
 from rootwise.config import Config
+from rootwise.errors import InputError
 from rootwise.memory import Memory
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
@@ -45,7 +47,7 @@ def serve(
     cache_mb: Annotated[int, typer.Option(min=1, help="The memory for users' indexes.")] = Config.cache_bytes // 2**20,
 ) -> None:
     """Serve the REST API, MCP over HTTP and the inspector."""
-    with shell.open(router=router, broker=broker, config=Config(cache_bytes=cache_mb * 2**20)) as memory:
+    with shell.open(creating=True, router=router, broker=broker, config=Config(cache_bytes=cache_mb * 2**20)) as memory:
         run_server(memory, shell.user, host, port)
 
 
@@ -56,7 +58,7 @@ def worker(
     concurrency: Annotated[int, typer.Option(min=1, help="How many users to work on at once.")] = 4,
 ) -> None:
     """Do the background work of the servers that share this store and broker."""
-    with shell.open(broker=broker) as memory:
+    with shell.open(creating=True, broker=broker) as memory:
         if broker:
             warn("The worker is running. Ctrl+C stops it.", "green")
         memory.work(concurrency=concurrency)
@@ -67,7 +69,7 @@ def mcp(shell: Shell, router: Router = None) -> None:
     """Serve one user's memory as MCP tools on standard input and output."""
     with extra("mcp"):
         from rootwise.mcp import build
-    with shell.open(router=router) as memory:
+    with shell.open(creating=True, router=router) as memory:
         build(memory, shell.user).run()
 
 
@@ -78,7 +80,9 @@ def create_key(
     name: Annotated[str, typer.Option(help="What the key is for.")] = "key",
 ) -> None:
     """Make a key, and print its secret once."""
-    with shell.open(reasoning=False) as memory:
+    if all_users and shell.user != os.environ.get("ROOTWISE_USER", Shell.user):
+        raise InputError("Give --user or --all-users, not both.")
+    with shell.open(reasoning=False, creating=True) as memory:
         key, secret = memory.keys.create(user_id=None if all_users else shell.user, name=name)
     warn(f"Key {key.id} reaches {'all users' if all_users else repr(key.user_id)}. It cannot be shown again.")
     shell.show({"id": key.id, "user_id": key.user_id, "secret": secret}, secret)

@@ -1,5 +1,6 @@
 """Commands that look after the store."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,18 +9,21 @@ import typer
 
 from rootwise.cli import views
 from rootwise.cli.app import Shell, command, progress_bars
-from rootwise.errors import NotFoundError
+from rootwise.errors import InputError
 from rootwise.importers.files import on_disk
 from rootwise.memory import Memory
 from rootwise.text.safety import one_line
 
+_EXPORT = re.compile(r'\{"type": ?"rootwise"')
+
 
 @command()
 def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None) -> None:
-    """Write everything about a user as JSON Lines."""
+    """Write everything about a user as JSON Lines. It overwrites only an earlier export."""
+    if file and file.is_file() and (start := on_disk(file, str(file)).start) and not _EXPORT.match(start):
+        raise InputError(f"{file} exists and is not a rootwise export. Give another name.")
     with shell.open(reasoning=False) as memory:
-        if shell.user not in memory.users():
-            raise NotFoundError(f"There is no user {shell.user!r}. `rootwise users` lists them.")
+        shell.require_user(memory)
         lines = memory.export(user_id=shell.user)
     data = "".join(lines).encode()
     if file is None:
@@ -34,7 +38,7 @@ def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Defau
 def restore(shell: Shell, file: Annotated[Path, typer.Argument(help="An export, or - for standard input.")]) -> None:
     """Load an export into a user who has no memory yet."""
     lines = sys.stdin if str(file) == "-" else (line for _, line in on_disk(file, str(file)).lines())
-    with shell.open() as memory:
+    with shell.open(creating=True) as memory:
         receipt = memory.restore(lines, user_id=shell.user)
     counts = views.count(len(receipt.message_ids), "message"), views.count(len(receipt.created), "node")
     shell.show(receipt, f"Restored {' and '.join(counts)} as {shell.user!r}.")

@@ -6,7 +6,7 @@ from rich.console import Group
 from rich.text import Text
 from rich.tree import Tree
 
-from rootwise.results import Node, Receipt, Usage
+from rootwise.results import ImportReport, Node, Receipt, Usage
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
 
@@ -27,6 +27,12 @@ def outcome(receipt: Receipt) -> str:
     parts += [f"superseded {len(receipt.superseded)}"] * bool(receipt.superseded)
     parts += [f"{count(receipt.pending, 'message')} pending"] * bool(receipt.pending)
     return f"{', '.join(parts)}.{cost(receipt.usage)}"
+
+
+def imported(name: str, report: ImportReport, dry_run: bool) -> str:
+    counts = f"{count(report.added, 'message')}, {report.known:,} already known, {report.skipped:,} skipped."
+    usage = " About" * (dry_run and report.usage.calls > 0) + cost(report.usage)
+    return f"{name} ({', '.join(report.formats)}): {'would add' if dry_run else 'added'} {counts}{usage}"
 
 
 def _label(node: Node) -> Text:

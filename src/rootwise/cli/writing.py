@@ -1,6 +1,7 @@
 """Commands that change what is remembered."""
 
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,8 +10,11 @@ import typer
 from rootwise.cli import views
 from rootwise.cli.app import Shell, command, progress_bars, warn
 from rootwise.errors import InputError
+from rootwise.results import ImportReport
+from rootwise.text.dates import to_utc
+from rootwise.text.safety import one_line
 
-_PROBLEMS_SHOWN = 10
+_PROBLEMS_SHOWN, _IDS_SHOWN = 10, 6
 
 
 @command()
@@ -25,8 +29,10 @@ def add(
     content = sys.stdin.read() if text == "-" else text
     if not content.strip():
         raise InputError("The message is empty.")
-    with shell.open() as memory:
+    with shell.open(creating=True) as memory:
         receipt = memory.add({"role": role, "content": content}, user_id=shell.user, session_id=session, at=at)
+    if at and to_utc(at) > datetime.now(UTC) + timedelta(days=1):
+        warn(f"{at} is in the future, so until then this message outranks newer ones.")
     said = "Already known as {}." if receipt.known else "Stored as {}. " + views.outcome(receipt)
     shell.show(receipt, said.format(", ".join(receipt.message_ids)))
 
@@ -40,23 +46,20 @@ def import_chats(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and estimate model calls. Store nothing.")] = False,
 ) -> None:
     """Import chat exports or notes. The format is detected, and importing again adds only what is new."""
-    reports, lines = [], []
-    with shell.open() as memory, progress_bars() as progress:
-        for path in paths:
-            report = memory.import_chats(
-                path, user_id=shell.user, me=me, date_order=date_order, dry_run=dry_run, progress=progress
-            )
-            for problem in report.problems[:_PROBLEMS_SHOWN]:
-                warn(f"Skipped {problem}")
-            counts = (
-                f"{views.count(report.added, 'message')}, {report.known:,} already known, {report.skipped:,} skipped."
-            )
-            usage = " About" * (dry_run and report.usage.calls > 0) + views.cost(report.usage)
-            lines.append(
-                f"{path.name} ({', '.join(report.formats)}): {'would add' if dry_run else 'added'} {counts}{usage}"
-            )
-            reports.append(report)
-    shell.show(reports, *lines)
+    reports: list[ImportReport] = []
+    try:
+        with shell.open(creating=True) as memory, progress_bars() as progress:
+            for path in paths:
+                report = memory.import_chats(
+                    path, user_id=shell.user, me=me, date_order=date_order, dry_run=dry_run, progress=progress
+                )
+                reports.append(report)
+                for problem in report.problems[:_PROBLEMS_SHOWN]:
+                    warn(f"Skipped {problem}")
+    finally:
+        # What was stored before a later path failed is still told.
+        if reports:
+            shell.show(reports, *(views.imported(p.name, r, dry_run) for p, r in zip(paths, reports, strict=False)))
 
 
 @command()
@@ -79,13 +82,17 @@ def forget(
     """Erase one target for good, with all that was derived from it."""
     if sum(target is not None for target in (message, node, session)) + everything != 1:
         raise InputError("Give exactly one of --message, --node, --session and --everything.")
-    if everything and not yes and sys.stdin.isatty():
-        typer.confirm(f"Erase everything about {shell.user!r}?", abort=True, err=True)
     with shell.open() as memory:
+        if everything:
+            shell.require_user(memory)
+            if not yes:
+                typer.confirm(f"Erase everything about {shell.user!r}? (--yes skips this.)", abort=True, err=True)
         receipt = memory.forget(
             user_id=shell.user, message_id=message, node_id=node, session_id=session, everything=everything
         )
-    shell.show(receipt, f"Erased {views.count(len(receipt.removed), 'message or node', 'messages and nodes')}.")
+    erased = views.count(len(receipt.removed), "message or node", "messages and nodes")
+    named = ", ".join(map(one_line, receipt.removed[:_IDS_SHOWN])) + ", …" * (len(receipt.removed) > _IDS_SHOWN)
+    shell.show(receipt, f"Erased {erased}{': ' * bool(named)}{named}.")
 
 
 @command()

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from datetime import datetime
 
+from rootwise.config import Config
 from rootwise.engine.intake import generated_id
 from rootwise.engine.resend import id_key
 from rootwise.engine.workspace import Workspace, load_tree, save_tree
 from rootwise.errors import InputError, NotFoundError
 from rootwise.reasoning.local.extract import describe
+from rootwise.reasoning.local.validate import relations
 from rootwise.records import Arrival, Message, TreeNode, fingerprint
 from rootwise.results import Receipt
 from rootwise.roots.distil import admit
@@ -44,7 +46,7 @@ def correct(space: Workspace, user_id: str, target_id: str, text: str, now: date
             sources=(message.source(0, len(text)),),
             overrides=target.sources + target.overrides,
         )
-        _overrule(tree, target, reweigh(tree, leaf.id, space.config))
+        _overrule(tree, target, reweigh(tree, leaf.id, space.config), space.config)
         admit(tree, [tree[leaf.id], *tree.leaves(tree[target_id])], space.config)
         created, superseded = tree.news()
         rows.add_vetoes(tree.vetoes)
@@ -61,10 +63,15 @@ def _correctable(tree: Tree, id_: str, user_id: str) -> TreeNode:
     return tree[id_]
 
 
-def _overrule(tree: Tree, target: TreeNode, correction: TreeNode) -> None:
+def _overrule(tree: Tree, target: TreeNode, correction: TreeNode, config: Config) -> None:
     if target.level == "root_memory":
-        # Its facts still hold, so only its wording goes, to be distilled again with the correction.
+        # Its wording goes, to be distilled again. Its facts hold, but for those that the correction denies.
+        facts = [leaf for leaf in tree.supports(target) if leaf.active]
         tree.put(target, rules=())
+        for fact, relation in zip(facts, relations([(fact, correction) for fact in facts], config), strict=True):
+            if relation in ("replaces", "conflicts"):
+                correction = tree.put(correction, overrides=correction.overrides + fact.sources)
+                supersede(tree, fact, correction)
         return
     if target.level != "leaf":
         veto(tree, target)

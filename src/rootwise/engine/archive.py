@@ -110,7 +110,8 @@ def _records(lines: Iterable[str | bytes] | str | bytes) -> Iterator[tuple[int, 
             if text.strip():
                 yield number, dict(json.loads(text))
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(f"Line {number} of the export is not a JSON object: {error}.") from error
+            hint = " Give its lines or the open file, not its path." * str(line).endswith(".jsonl")
+            raise InputError(f"Line {number} of the export is not a JSON object: {error}.{hint}") from error
 
 
 def _read(lines: Iterable[str | bytes] | str | bytes) -> _Archive:

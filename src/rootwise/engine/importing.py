@@ -26,7 +26,6 @@ class _Tally:
     formats: dict[str, None] = field(default_factory=dict)
     skipped: int = 0
     problems: list[str] = field(default_factory=list)
-    seen: Counter[str] = field(default_factory=Counter)
 
     def skip(self, where: str, reason: object) -> None:
         self.skipped += 1
@@ -39,10 +38,12 @@ def import_path(
 ) -> ImportReport:
     """Store every message, to be understood afterwards. A dry run only counts, and estimates the model's work."""
     tally, added, known, lengths = _Tally(), 0, 0, []
-    for batch in _batches(_checked(space, read_path(path, options), tally)):
+    counted: set[str | None] = set()
+    for batch in _batches(message for file in read_path(path, options) for message in _checked(space, file, tally)):
         if dry_run:
             with space.database.read(user_id) as rows:
-                old = recognise(rows, batch)
+                old = {*recognise(rows, batch), *(i for i, m in enumerate(batch.messages) if m.id in counted)}
+            counted.update(message.id for message in batch.messages)
             lengths += [len(m.content) for i, m in enumerate(batch.messages) if i not in old and m.role == "user"]
         count = len(old if dry_run else take_in(space, user_id, batch).known)
         added, known = added + len(batch.messages) - count, known + count
@@ -55,6 +56,8 @@ def import_path(
 
 
 def _checked(space: Workspace, records: Iterable[Record], tally: _Tally) -> Iterator[tuple[str | None, Incoming]]:
+    """One file's messages. Repeats are numbered within it, so that a second copy of the file gives the same ids."""
+    seen: Counter[str] = Counter()
     for record in records:
         if isinstance(record, Skipped):
             tally.skip(record.where, record.reason)
@@ -69,8 +72,8 @@ def _checked(space: Workspace, records: Iterable[Record], tally: _Tally) -> Iter
             tally.formats[record.format] = None
             # A dated message is the same one in any file. An undated one is known by its conversation.
             key = fingerprint(message.at or session_id, message.name or message.role, message.content)[:16]
-            tally.seen[key] += not message.id
-            yield session_id, replace(message, id=message.id or f"i_{fingerprint(key, tally.seen[key])[:14]}")
+            seen[key] += not message.id
+            yield session_id, replace(message, id=message.id or f"i_{fingerprint(key, seen[key])[:14]}")
 
 
 def _batches(messages: Iterable[tuple[str | None, Incoming]]) -> Iterator[Batch]:

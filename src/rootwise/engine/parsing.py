@@ -43,7 +43,7 @@ def parse_messages(messages: object, user_id: str, config: Config) -> list[Incom
 
 def parse_correction(text: object) -> str:
     if not isinstance(text, str) or not text.strip():
-        raise InputError("A correction must be text that is not blank. To remove a node, use forget().")
+        raise InputError("A correction must be text that is not blank. To remove a node, forget it.")
     if len(text) > MAX_CORRECTION_CHARS:
         raise InputError(f"The correction has {len(text):,} characters. The limit is {MAX_CORRECTION_CHARS:,}.")
     return storable(text.strip())

@@ -27,10 +27,11 @@ _OPENS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _NOT_TEXT = re.compile(r"\A(?:%PDF|\s*<!doctype html|\s*<html|\s*<\?xml|\{\\rtf)", re.IGNORECASE)
 
 
-def read_path(path: Path, options: Options) -> Iterator[Record]:
+def read_path(path: Path, options: Options) -> Iterator[Iterator[Record]]:
+    """The records of each file in turn."""
     with open_files(path) as files:
         for file in files:
-            yield from _read_file(file, options)
+            yield _read_file(file, options)
 
 
 def _read_file(file: File, options: Options) -> Iterator[Record]:

@@ -51,7 +51,7 @@ def read_stamp(stamp: str, order: DateOrder) -> datetime:
         if match := _NAMED.fullmatch(stamp):
             day, month = sorted(match.groups()[:2])
             return _moment(int(match[3]), month_number(month), int(day), *match.groups()[3:])
-    raise InputError(f"{stamp!r:.60} is not a time that can be read")
+    raise InputError(f"{stamp!r:.60} is not a time that can be read" + f" as {order}" * bool(_NUMERIC.match(stamp)))
 
 
 def _moment(year: int, month: int, day: int, *clock: str | None) -> datetime:

@@ -25,10 +25,12 @@ _STATIC = Path(__file__).with_name("static")
 _STATUS = {InputError: 422, NotFoundError: 404, ModelError: 502}
 
 
-def _problem(_: Request, error: Exception) -> Response:
+def _problem(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         # FastAPI's own reply echoes the input, which may be private or impossible to encode.
         causes = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()[:3]]
+        if request.method == "POST" and "json" not in request.headers.get("content-type", "json"):
+            causes.append("A JSON body needs the header Content-Type: application/json")
         return JSONResponse({"detail": storable("; ".join(causes))}, 422)
     status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 503)
     return JSONResponse({"detail": storable(str(error))}, status)

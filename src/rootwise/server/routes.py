@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
 
+from rootwise.errors import InputError
 from rootwise.importers.files import on_disk
 from rootwise.memory import Memory
 from rootwise.records import Message
@@ -43,6 +44,8 @@ async def _user(
 
 
 async def _upload(request: Request, filename: Annotated[str, Query(max_length=200)] = "upload") -> AsyncIterator[Path]:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InputError("The body must be the file itself, not a form. With curl, use --data-binary @FILE.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / (re.sub(r"[^\w .-]", "_", filename).strip(" .")[-60:] or "upload")
         with path.open("wb") as file:

@@ -38,7 +38,7 @@ def _backend(location: Location, create: bool) -> Backend:
     if str(location).startswith(_POSTGRESQL):
         return PostgreSQL(str(location))
     if "://" in str(location) or str(location) == ":memory:":
-        raise InputError("db must be the path of a SQLite file or a postgresql:// URL. Other kinds are not supported.")
+        raise InputError("db must be the path of a SQLite file, even a temporary one, or a postgresql:// URL.")
     return SQLite(Path(location).expanduser().absolute(), create=create)
 
 

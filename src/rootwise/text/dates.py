@@ -49,7 +49,7 @@ def to_utc(value: object, name: str = "at") -> datetime:
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         pass
-    raise InputError(f"{name} must be a datetime, an ISO 8601 string or an epoch, not {value!r:.60}.")
+    raise InputError(f"{name} must be a datetime, an epoch or ISO 8601 like 2025-03-14, not {value!r:.60}.")
 
 
 def day(moment: datetime) -> str:

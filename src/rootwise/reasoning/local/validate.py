@@ -21,10 +21,10 @@ def cue(leaf: TreeNode) -> Floats:
 
 
 def validate(cases: Sequence[Case], config: Config) -> list[Judgement]:
-    relations = iter(_relations([in_order(case.leaf, rival) for case in cases for rival in case.rivals], config))
+    judged = iter(relations([in_order(case.leaf, rival) for case in cases for rival in case.rivals], config))
     return [
         Judgement(
-            {rival.id: next(relations) for rival in case.rivals},
+            {rival.id: next(judged) for rival in case.rivals},
             {pattern.id: verdict(case.leaf, pattern.themes) for pattern in case.patterns},
         )
         for case in cases
@@ -53,7 +53,8 @@ def verdict(leaf: TreeNode, themes: Sequence[str]) -> Verdict:
     return Verdict(0.0, "")
 
 
-def _relations(pairs: Sequence[tuple[TreeNode, TreeNode]], config: Config) -> list[Relation]:
+def relations(pairs: Sequence[tuple[TreeNode, TreeNode]], config: Config) -> list[Relation]:
+    """How the later leaf of each pair stands to the earlier."""
     if not pairs:
         return []
     leaves = {leaf.id: leaf for both in pairs for leaf in both}
