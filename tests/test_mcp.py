@@ -32,7 +32,7 @@ async def exercise(connection):
 
 def test_the_official_client_drives_a_subprocess(memory, store):
     tell(memory, ["I live in Leeds."], user="bo")
-    arguments = [*ROOTWISE[1:], "mcp", "--store", str(store), "--user", "ana"]
+    arguments = [*ROOTWISE[1:], "mcp", "--db", str(store), "--user", "ana"]
     asyncio.run(exercise(StdioServerParameters(command=ROOTWISE[0], args=arguments, env=dict(os.environ))))
     assert texts(memory) == ["I'm allergic to cashews."]
 

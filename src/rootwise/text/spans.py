@@ -16,7 +16,9 @@ _NEW_STATEMENT = re.compile(r"; |,? (?:and|but|plus|also) (?=(?:[Ii]|[Ii]m|[Ii]v
 # "My girlfriend Priya and I" is one subject.
 _HALF_A_SUBJECT = re.compile(r"(?:(?!(?:[Ii]|[Ii]m|[Ii]ve|[Ww]e)\b)\S+ )*(?:[Mm]y|[Oo]ur)(?: \w+){1,2}(?: [A-Z]\w+)?")
 # A name outlasts whatever is said in the same breath.
-_INTRODUCTION = re.compile(r"(?:\w+, )?(?:I['’]?m|I am|[Mm]y name(?: is|['’]s))(?: [A-Z]\w+){1,2}(,|,? and) (?=I\b)")
+_NAMING = r"(?:I['’]?m|I am|[Mm]y name(?: is|['’]s))(?: [A-Z][^\W\dA-Z]\w*){1,2}"
+_INTRODUCTION = re.compile(rf"(?:\w+, )?{_NAMING}(,|,? and) (?=I\b)")
+_GREETING_AND_NAME = re.compile(rf"\s*(?:(?i:hi|hello|hey)(?: there)?\W+)?{_NAMING}[.!]?")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -74,3 +76,8 @@ def clauses(text: str) -> list[Span]:
                 start = joint.end()
         spans.append((start, end))
     return spans
+
+
+def opens_with_a_name(text: str, end: int) -> bool:
+    """Whether the text up to `end` is only the speaker's name, perhaps after a greeting."""
+    return bool(_GREETING_AND_NAME.fullmatch(text, 0, end))

@@ -13,7 +13,7 @@ from rootwise.reasoning.local.heads import LABELS, heads
 from rootwise.reasoning.protocol import Evidence
 from rootwise.records import Attribute, Message, Span
 from rootwise.text.safety import holds_secret
-from rootwise.text.spans import clauses
+from rootwise.text.spans import clauses, opens_with_a_name
 from rootwise.vectors import Floats, best
 
 TRAIT, TOPIC = "trait:", "topic:"
@@ -51,6 +51,8 @@ def _disclosures(message: Message, spans: list[Span], config: Config) -> list[Sp
     chances = heads().classify("disclosure", features.clause_examples(text, spans))["discloses"][:, 1]
     # A question that never mentions the speaker tells nothing of them, whatever stands beside it.
     chances *= [text[end - 1] != "?" or bool(_SPEAKER.search(text, start, end)) for start, end in spans]
+    # The head takes a bare name for small talk.
+    chances += [opens_with_a_name(text, end) for _, end in spans]
     sure = [False, *(chances >= config.leaf_threshold), False]
     # A story runs on, so a statement beside a sure disclosure needs less.
     return [
