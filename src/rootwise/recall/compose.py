@@ -30,7 +30,7 @@ def recall(index: Index, query: Query, budget: int, count: Callable[[str], int],
         value_flat_nodes(index.tree, ranking, query)
     elif "patterns" not in config.without:
         value_paths(index.tree, ranking, query.route, with_claims="claims" not in config.without)
-    offers = list(_root_offers(index, query, ranking.bearing, config))
+    offers = list(_root_offers(index, query, ranking.bearing, config, alone=False))
     for id_, value in ranking.nodes.items():
         if query.scope.allows(index, node := index.tree[id_]):
             offers.append(_node_offer(node, value, query.now, ranking.reasons.get(id_, "is on a support path")))
@@ -47,7 +47,7 @@ def ahead_of(
 ) -> Context:
     """The activated root memories, then another system's results in its own order."""
     bearing = rank(index, query, 20 + budget // 16, config).bearing
-    offers = list(_root_offers(index, query, bearing, config))
+    offers = list(_root_offers(index, query, bearing, config, alone=True))
     for place, result in enumerate(results):
         offers.append(Offer(len(results) - place, 1, partial(list, [result_line(index, result, query.now)]), MATCHES))
     return pack(index, offers, budget, count, config)
@@ -84,9 +84,9 @@ def _passage_lines(index: Index, span: Source) -> list[Line]:
     return [passage_line(index, span)]
 
 
-def _root_offers(index: Index, query: Query, bearing: dict[str, float], config: Config) -> Iterator[Offer]:
+def _root_offers(index: Index, query: Query, bearing: dict[str, float], config: Config, alone: bool) -> Iterator[Offer]:
     """Activated evidence goes ahead of all else: each unit's first fact, then each one's second, and so on."""
-    for order, activation in enumerate(activate(index.tree, query.route, bearing, config)):
+    for order, activation in enumerate(activate(index.tree, query.route, bearing, config, alone)):
         # A rule may tell of facts outside the scope, so then the unit shows only its area.
         inside = all(query.scope.allows(index, index.tree[id_]) for id_ in activation.cites)
         heading = root_line(activation, with_rule=inside and "rules" not in config.without)

@@ -8,7 +8,7 @@ from rootwise.reasoning.protocol import Route
 from rootwise.records import TreeNode
 from rootwise.tree.graph import Tree
 
-_FACTS_PER_ROOT, _TRIGGERED_FACTS = 2, 4
+_FACTS_PER_ROOT, _FURTHER = 2, 0.05
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,11 @@ def ablated(route: Route, config: Config) -> Route:
     return replace(route, facts=route.facts + route.advice, advice=0.0, leaves=None)
 
 
-def activate(tree: Tree, route: Route, bearing: Mapping[str, float], config: Config) -> list[Activation]:
-    """Take the evidence that a model picked, or else that which the request triggers. `bearing` is best first."""
+def activate(tree: Tree, route: Route, bearing: Mapping[str, float], config: Config, alone: bool) -> list[Activation]:
+    """Take the evidence that a model picked, or else that which the request triggers. `bearing` is best first.
+
+    Root memories that stand `alone`, with no leaves beneath to catch what they miss, reach a little further.
+    """
     if "root_memories" in config.without:
         return []
     if "router" in config.without:
@@ -37,12 +40,9 @@ def activate(tree: Tree, route: Route, bearing: Mapping[str, float], config: Con
         return _by_root(tree, route.leaves)
     if route.advice < 0.5:
         return []
-    triggered = [
-        id_
-        for id_, strength in bearing.items()
-        if strength >= config.root_activation and tree.parents(id_, "root_memory")
-    ]
-    return _by_root(tree, triggered[:_TRIGGERED_FACTS], _FACTS_PER_ROOT)[: config.active_roots]
+    least, per_root = config.root_activation - _FURTHER * alone, _FACTS_PER_ROOT + alone
+    triggered = [id_ for id_, strength in bearing.items() if strength >= least and tree.parents(id_, "root_memory")]
+    return _by_root(tree, triggered[: 2 * per_root], per_root)[: config.active_roots + alone]
 
 
 def _by_root(tree: Tree, ids: Sequence[str], most: int | None = None) -> list[Activation]:
