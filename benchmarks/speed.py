@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -90,6 +91,17 @@ def show(title: str, figures: dict[str, float]) -> None:
     print(title, *(f"  {name}: {value:,.2f}" for name, value in figures.items()), sep="\n", flush=True)
 
 
+def measure_mem0(sessions: list[list[dict]], queries: list[str]) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        mem0 = open_mem0(Path(folder))
+        mem0.add("Load the encoder.", user_id="other", infer=False)
+        spent = milliseconds(lambda session: mem0.add(session, user_id="u", infer=False), sessions)
+        searches = milliseconds(lambda query: mem0.search(query, filters={"user_id": "u"}), queries)
+        close_mem0(mem0)
+    rate = 1000 * sum(map(len, sessions)) / sum(spent)
+    return {"ingest, messages/s": rate, "search p50, ms": statistics.median(searches)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
@@ -100,6 +112,9 @@ def main() -> None:
     random.Random(0).shuffle(asked)
     queries, count = iter(asked), sum(map(len, sessions))
     said = [message for session in varied(sessions, -1) for message in session if message["role"] == "user"]
+    # Just before our run of the same size, and in a process of its own so that the peak memory is ours.
+    with ProcessPoolExecutor(1) as pool:
+        show("Mem0", pool.submit(measure_mem0, sessions, asked[:SAMPLES]).result())
     with tempfile.TemporaryDirectory() as name:
         db = Path(name) / "memory.db"
         with Memory(db) as memory:
@@ -112,12 +127,6 @@ def main() -> None:
                 if copy in (0, args.copies - 1):
                     figures = measure(memory, db, queries, said[copy * SAMPLES :][:SAMPLES], (copy + 1) * len(sessions))
                     show("rootwise", {"ingest, messages/s": 1000 * count / sum(spent)} | figures)
-        mem0 = open_mem0(Path(name))
-        mem0.add("Load the encoder.", user_id="other", infer=False)
-        spent = milliseconds(lambda session: mem0.add(session, user_id="u", infer=False), sessions)
-        searches = milliseconds(lambda query: mem0.search(query, filters={"user_id": "u"}), asked[:SAMPLES])
-        show("Mem0", {"ingest, messages/s": 1000 * count / sum(spent), "search p50, ms": statistics.median(searches)})
-        close_mem0(mem0)
     imports = ["import rootwise", "from rootwise import Memory", "import mem0"]
     show("Seconds to", {code: in_new_process(code) for code in imports})
 

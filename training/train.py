@@ -19,8 +19,12 @@ from rootwise.vectors import best, unit
 MESSAGES = [corpus.marked(line) for line in corpus.lines("train", "disclosure")]
 BEARS = [row for row in corpus.rows("train", "bears", 3) if corpus.tags(row[0])]
 CIRCUMSTANCES = [entry for entry in corpus.entries("train", "circumstances") if corpus.tags(entry.heading[-1])]
-UPDATES = [row for row in corpus.rows("train", "updates", 5) if row[0] in LABELS["relation"]["relation"]]
-UPDATES += corpus.framed_updates(16)
+STATED, IMPLIED = (
+    [row for row in corpus.rows("train", name, 5) if row[0] in LABELS["relation"]["relation"]]
+    for name in ("updates", "implied")
+)
+FRAMED = corpus.framed_updates(16)
+PLAIN_UPDATES, UPDATES = [*STATED, *FRAMED], [*STATED, *IMPLIED, *FRAMED]
 QUERIES = [row for row in corpus.rows("train", "queries", 2) if row[0] in LABELS["query"]["type"]]
 TRAITS, TOPICS, SITUATIONS = (corpus.entries("train", name) for name in ("traits", "topics", "situations"))
 DISCLOSED = [
@@ -74,11 +78,11 @@ def disclosure() -> Weights:
         return corpus.Marked(text, [corpus.Mark(0, len(text), "")])
 
     facts = [*sample([row[1] for row in BEARS], 900), *sample(EPISODES, 900), *sample(ON_TOPICS, 300)]
-    facts += sample([text for row in UPDATES for text in row[3:5]], 600)
+    facts += sample([text for row in PLAIN_UPDATES for text in row[3:5]], 600)
     asks = [text for kind, text, *_ in QUERIES if kind != "request"]
     asks = [*sample(asks, 700), *(line for entry in SITUATIONS for line in entry.lines if " my " not in line)]
     runs = run_together(
-        [*(text for row in UPDATES for text in row[3:5]), *facts, *(t for t, _ in DISCLOSED)], asks, 1200
+        [*(text for row in PLAIN_UPDATES for text in row[3:5]), *facts, *(t for t, _ in DISCLOSED)], asks, 1200
     )
     examples, labels = [], []
     for text, marks in (*MESSAGES, *runs, *map(whole, facts), *(corpus.Marked(text, []) for text in asks)):

@@ -1,11 +1,7 @@
-import os
+from rootwise.cli import app
 
 
 def main() -> None:
-    # Between our many small products, numpy's BLAS threads would spin on the cores that the encoder needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from rootwise.cli import app
-
     app(prog_name="rootwise")
 
 

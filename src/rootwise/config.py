@@ -21,7 +21,7 @@ class Config:
 
     # The local reasoner: the probability that each judgement needs
     leaf_threshold: float = 0.5
-    replace_threshold: float = 0.7
+    replace_threshold: float = 0.6
     repeat_threshold: float = 0.7
     trait_threshold: float = 0.2
     topic_threshold: float = 0.6

@@ -1,13 +1,27 @@
 """Growing numpy tables, and vectors as stored bytes."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
+
+_BLAS, _BLAS_LOCK = ThreadpoolController().select(user_api="blas"), threading.Lock()
+# In multiplications. Below the first, BLAS uses one thread anyway. Above the second, more threads pay.
+_MIDDLING = range(200_000, 20_000_000)
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """`left @ right`. After a middling product, BLAS's threads would spin on the cores that the encoder needs."""
+    if left.size * (right.shape[1] if right.ndim > 1 else 1) not in _MIDDLING:
+        return left @ right
+    with _BLAS_LOCK, _BLAS.limit(limits=1):
+        return left @ right
 
 
 def unit(vectors: ArrayLike) -> Floats:
@@ -73,4 +87,4 @@ class VectorTable(Table):
     """Unit vectors, searched by cosine."""
 
     def similarities(self, query: Floats) -> Floats:
-        return self.values @ query if len(self) else np.empty(0, np.float32)
+        return product(self.values, query) if len(self) else np.empty(0, np.float32)

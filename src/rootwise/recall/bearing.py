@@ -7,7 +7,7 @@ import numpy as np
 from rootwise.embedding import DIMENSIONS
 from rootwise.reasoning.local.heads import heads
 from rootwise.records import TreeNode
-from rootwise.vectors import Floats, Table, VectorTable, best, from_bytes
+from rootwise.vectors import Floats, Table, VectorTable, best, from_bytes, product
 
 _CANDIDATES, _NEIGHBOURS = 60, 5
 _ALIKE, _CROWDING_COST, _DECISIVE = 0.45, 0.5, 0.75
@@ -50,7 +50,7 @@ class Bearings:
         """A cost for leaves among many like them, so that much talk of one topic cannot drown a fact said once."""
         rows = best(strength, _CANDIDATES)
         facts = self._facts.values[rows]
-        likeness = np.sort(facts @ facts.T)[:, -_NEIGHBOURS - 1 : -1].sum(axis=1) / _NEIGHBOURS
+        likeness = np.sort(product(facts, facts.T))[:, -_NEIGHBOURS - 1 : -1].sum(axis=1) / _NEIGHBOURS
         own = _CROWDING_COST * np.maximum(likeness - _ALIKE, 0)
         cost = np.full_like(strength, own.max())
         cost[rows] = own

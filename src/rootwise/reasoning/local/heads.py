@@ -12,7 +12,7 @@ import numpy as np
 from rootwise.reasoning.local.features import Example
 from rootwise.reasoning.protocol import Relation
 from rootwise.records import AREAS, Attribute, Emotion, LeafKind
-from rootwise.vectors import Floats, softmax, unit
+from rootwise.vectors import Floats, product, softmax, unit
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 CATALOGUE = Path(__file__).with_name("catalogue.json")
@@ -78,17 +78,17 @@ class Heads:
         return softmax(self._network("trait", vectors))[:, :-1]
 
     def topic_similarities(self, vectors: Floats) -> Floats:
-        return vectors @ self._weights["topics"].T
+        return product(vectors, self._weights["topics"].T)
 
     def situation_similarities(self, vectors: Floats) -> Floats:
-        return self.fact(vectors) @ self._weights["situations"].T
+        return product(self.fact(vectors), self._weights["situations"].T)
 
     def _network(self, head: str, inputs: Floats) -> Floats:
         """A linear map, plus one hidden layer."""
         direct, bias, into, offset, out = (
             self._weights[f"{head}.{part}"] for part in ("direct", "bias", "into", "offset", "out")
         )
-        outputs: Floats = inputs @ direct + bias + np.maximum(inputs @ into + offset, 0) @ out
+        outputs: Floats = product(inputs, direct) + bias + product(np.maximum(product(inputs, into) + offset, 0), out)
         return outputs
 
 
