@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from support import WordEmbedder
 
 from rootwise import Config, Memory
-from rootwise.evals import answering
+from rootwise.evals import answering, audit_task
 from rootwise.evals.imlogic import generate, judge, mine, tag
 from rootwise.reasoning.llm import answer, claims, distil, extract, patterns, route, validate
 
@@ -16,6 +16,7 @@ MODULES = (answer, claims, distil, extract, patterns, route, validate, judge, mi
 TASKS = {module.__name__.rpartition(".")[2]: module.INSTRUCTIONS for module in MODULES}
 TASKS |= {"generate": generate.GENERATE, "refine": generate.REFINE}
 TASKS |= {"choose": answering.CHOOSE, "reply": answering.ANSWER, "grade": answering.JUDGE}
+TASKS |= {"audit": audit_task.INSTRUCTIONS}
 
 
 @dataclass

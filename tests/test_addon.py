@@ -8,8 +8,9 @@ from support import ALLERGY, on, stored_bytes, texts
 
 from rootwise import InputError
 from rootwise.adapters import ForeignMemory, LangGraphSource, Mem0Source
-from rootwise.embedding import DIMENSIONS, minilm
+from rootwise.embedding import minilm
 from rootwise.evals.rival import close_mem0, open_mem0
+from rootwise.models.encoder import DIMENSIONS
 
 REQUEST = "Which snacks should I buy for the train?"
 LURES = [f"Likes {snack} as a snack on the train" for snack in ("crisps", "apples", "popcorn", "pretzels", "olives")]

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -45,6 +47,14 @@ def test_a_day_with_the_command(tmp_path):
     run("reindex")
     assert data("users") == ["copy", "piped"]
     assert data("status", "--user", "copy")["messages"] == 3
+
+
+def test_after_a_download_no_network_is_needed():
+    assert all(Path(file).is_file() for file in data("download")["files"])
+    for text in ("I live in Leeds.", "I moved to Porto."):
+        command = [sys.executable, "-m", "rootwise", "add", text, "--json"]
+        done = subprocess.run(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}, capture_output=True, check=True)
+    assert json.loads(done.stdout)["superseded"]
 
 
 def test_import_reports_what_it_skipped(tmp_path):

@@ -78,6 +78,26 @@ def test_a_failed_call_counts_as_wrong_and_only_it_is_repeated(suite, server, tm
     assert "another seed" in run(*arguments, "--seed", 1, code=1).stderr
 
 
+def test_an_audit_shows_the_judge_the_source_and_repeats_only_what_it_skipped(suite, server, tmp_path):
+    def marks(cases):
+        return {"marks": [{"case": c["case"], "why": "no", "right": c["kind"] != "claim"} for c in cases]}
+
+    arguments = [*suite, "--audit", 3, "--judge", "openai:scripted", "--judge-base-url", f"{server.url}/v1"]
+    server.script["audit"] = lambda call: marks([case for case in call.data if case["kind"] != "claim"])
+    assert "not judged" in run(*arguments, code=1).stderr
+    assert {"kind": "profile line", "said": [f"8 Jan 2024: {ALLERGY}"]} in [
+        {name: case[name] for name in ("kind", "said")} for call in server.calls for case in call.data
+    ]
+    server.calls.clear()
+    server.script["audit"] = lambda call: marks(call.data)
+    report = data(*arguments)
+    assert [case["kind"] for call in server.calls for case in call.data] == ["claim"]
+    shares = {share["name"]: (share["made"], share["judged"], share["right"]) for share in report["shares"]}
+    assert (shares["leaf"], shares["claim"], shares["supersession"]) == ((7, 3, 3), (1, 1, 0), (0, 0, 0))
+    assert json.loads((tmp_path / "run" / "audit.json").read_text())["wrong"][0]["kind"] == "claim"
+    assert "needs a --judge" in run(*suite, "--audit", 3, code=1).stderr
+
+
 def test_a_reasoner_that_fails_is_counted_too(suite, server):
     server.script["*"] = Raw("no", status=401)
     model = ["--llm", "openai:scripted", "--llm-base-url", f"{server.url}/v1"]

@@ -20,7 +20,7 @@ def test_a_leaf_is_rewritten_but_cites_its_exact_quote(modelled, server):
     modelled.add("Ugh. Tore  my ACL, yesterday!", user_id="ana", at=on(0))
     node = only(modelled, "Tore their ACL")
     assert modelled.explain(node.id, user_id="ana").quotes[0].text == "Tore  my ACL, yesterday"
-    assert (node.valid_from.day, node.expected_end.month, node.triggers) == (7, 6, ("booking a trek",))
+    assert (node.valid_from.day, f"{node.expected_end:%F}", node.triggers) == (7, "2024-07-01", ("booking a trek",))
 
 
 @pytest.mark.parametrize(
@@ -41,12 +41,12 @@ def test_a_leaf_is_rewritten_but_cites_its_exact_quote(modelled, server):
         (
             "I have 2 young kids at home.",
             leaf(1, "I have 2 young kids", text="Has 5 young kids at home."),
-            ["I have 2 young kids"],
+            ["I have 2 young kids at home."],
         ),
         (
             "I never eat pork or bacon.",
             leaf(1, "I never eat pork", text="Muslim, never eats pork or bacon."),
-            ["I never eat pork"],
+            ["I never eat pork or bacon."],
         ),
     ],
 )

@@ -30,7 +30,7 @@ def test_an_allergy_said_once_outlasts_two_years_of_other_talk(memory):
 def test_root_memories_come_first_and_only_when_something_bears(memory):
     tell(memory, ["I love the mountains.", "Tore my ACL last week, surgery is in March.", ALLERGY])
     context = memory.recall("Which mountain hike should I book?", user_id="ana", now=on(41))
-    assert context.text.startswith("<memory>\n# Keep in mind\nHealth: When ")
+    assert context.text.startswith("<memory>\n# Keep in mind\nHealth: Check that the answer is safe")
     assert levels(context)[0] == "root_memory" and "ACL" in context.items[1].text
     assert all(item.text in context.text and item.sources for item in context.items)
     assert memory.recall("What is 17 times 23?", user_id="ana").text == ""

@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 from services import free_port
 from support import ALLERGY, REPAIRS, WordEmbedder, connected, eventually, execute, on, tell, texts
 
-from rootwise import AsyncMemory, Config, InputError, Memory, ModelError, StoreError, embedding
+from rootwise import AsyncMemory, Config, InputError, Memory, ModelError, StoreError
 from rootwise.store import schema
 
 
@@ -80,7 +80,7 @@ def test_a_failed_download_says_what_to_do(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     result = subprocess.run([sys.executable, "-m", "rootwise", "add", "hello"], capture_output=True, text=True)
-    assert result.returncode == 1 and f"Could not download the encoder {embedding.REPOSITORY}" in result.stderr
+    assert result.returncode == 1 and "`rootwise download`" in result.stderr
 
 
 def test_one_users_data_does_not_change_anothers_results(memory):
@@ -141,7 +141,7 @@ def test_a_bad_setting_is_named():
     [
         (lambda lines: lines[:-2], "incomplete"),
         (lambda lines: lines[1:], "not a rootwise export"),
-        (lambda lines: [json.dumps(json.loads(lines[0]) | {"version": 2}), *lines[1:]], "newer"),
+        (lambda lines: [json.dumps(json.loads(lines[0]) | {"version": 99}), *lines[1:]], "newer"),
         (lambda lines: [lines[0], "{oops", *lines[2:]], "Line 2"),
         (lambda lines: [lines[0], lines[1].replace(ALLERGY, "Hi"), *lines[2:]], "inconsistent"),
         (lambda lines: [lines[0], lines[1].replace('"user"', '"elf"'), *lines[2:]], "Line 2.*role"),

@@ -109,3 +109,14 @@ def test_what_a_release_stored_opens_whole(fixture, db, store):
         assert "peanuts" in memory.recall("What should I eat?", user_id="ana").text
         assert memory.add({"id": "gone", "role": "user", "content": "I own a boat."}, user_id="ana").known == ("gone",)
         assert [key.user_id for key in memory.keys.list()] == ["ana"]
+
+
+def test_status_advises_rebuilding_a_tree_that_older_models_made(db):
+    with Memory(shutil.copy(RELEASED / "0001.db", db)) as memory:
+        memory.restore(memory.export(user_id="ana"), user_id="restored")
+        tell(memory, ["I keep bees."], start=900)
+        tell(memory, ["I keep bees."], user="new")
+        assert [memory.status(user_id=user).rebuild_advised for user in ("ana", "restored", "new")] == [1, 1, 0]
+        memory.rebuild(user_id="ana")
+        assert not memory.status(user_id="ana").rebuild_advised
+        assert memory.status(user_id="ana").bundle == memory.status(user_id="new").bundle

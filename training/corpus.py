@@ -1,26 +1,37 @@
-"""Reads the files in `data/`, whose formats `data/README.md` describes. Malformed lines are passed over."""
+"""Reads the model-written files in `data/`, whose formats `data/README.md` describes. A malformed line is an error."""
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from rootwise.reasoning.local.heads import LABELS
+from rootwise.models.judge import RELATIONS, VERDICTS
+from rootwise.models.tagger import outputs
 
 DATA = Path(__file__).parent / "data"
-_MARK = re.compile(r"\{\{(.+?)::(.+?)\}\}", re.DOTALL)
+QUERY_TYPES = ("fact", "request", "character", "neutral", "resumes")
+_MARK = re.compile(r"\{\{((?:(?!\{\{).)+?)::([^{}:]+?)\}\}", re.DOTALL)
+_VALUES = outputs(())
+
+Parsed = TypeVar("Parsed")
+# For some of the tagger's outputs, the values that count as right.
+Tags = dict[str, set[object]]
 
 
 class Mark(NamedTuple):
     start: int
     end: int
-    label: str
+    tags: Tags
 
 
 class Marked(NamedTuple):
+    """A message, the turn before it, and the parts that reveal something. `rest` labels all other parts."""
+
     text: str
     marks: list[Mark]
+    before: str = ""
+    rest: frozenset[int] = frozenset({0})
 
 
 class Entry(NamedTuple):
@@ -29,65 +40,158 @@ class Entry(NamedTuple):
     questions: list[str]
 
 
-def lines(split: str, name: str) -> Iterator[str]:
-    for path in sorted((DATA / split).glob(f"{name}*.txt")):
-        yield from (line.replace("\\n", "\n") for line in path.read_text(encoding="utf-8").split("\n") if line.strip())
+class Update(NamedTuple):
+    relation: str
+    first_attribute: str
+    second_attribute: str
+    first: str
+    second: str
 
 
-def rows(split: str, name: str, least: int) -> list[list[str]]:
-    found = ([field.strip() for field in line.split(" | ")] for line in lines(split, name))
-    return [row for row in found if len(row) >= least]
+def read(split: str, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
+    """Each line of the files whose names start with `name`, parsed."""
+    if not (paths := sorted((DATA / split).glob(f"{name}*.txt"))):
+        raise FileNotFoundError(f"There is no {name}*.txt in {DATA / split}.")
+    parsed = []
+    for path in paths:
+        for number, line in enumerate(path.read_text(encoding="utf-8").split("\n"), 1):
+            try:
+                if line.strip():
+                    parsed.append(parse(line.replace("\\n", "\n")))
+            except ValueError as error:
+                raise ValueError(f"{path}, line {number}: {error}") from None
+    return parsed
 
 
-def marked(line: str) -> Marked:
+def fields(line: str, least: int, most: int | None = None) -> list[str]:
+    found = [field.strip() for field in line.split(" | ")]
+    if not least <= len(found) <= (most or len(found)) or not all(found):
+        raise ValueError(f"it has {len(found)} field(s), or an empty one")
+    return found
+
+
+def one_of(value: str, known: tuple) -> str:
+    if value not in known:
+        raise ValueError(f"{value!r} is not one of {', '.join(known)}")
+    return value
+
+
+def tags(label: str) -> Tags:
+    """`1`, or the tags of a lasting fact such as `state health 3 passing`."""
+    if label.strip() == "1":
+        return {"grade": {1}}
+    kind, area, weight, *flags = label.split()
+    found: Tags = {
+        "grade": {2},
+        "kind": {one_of(kind, _VALUES["kind"])},
+        "area": {one_of(area, _VALUES["area"])},
+        "weight": {int(one_of(weight, ("1", "2", "3")))},
+        "other": {False},
+        "passing": {False},
+        "emotion": {"none"},
+        "attribute": {"none"},
+    }
+    for flag in flags:
+        if flag in ("other", "passing"):
+            found[flag] = {True}
+        elif flag.startswith("="):
+            found["attribute"] = {one_of(flag[1:], _VALUES["attribute"])}
+        else:
+            found["emotion"] = {one_of(flag, _VALUES["emotion"])}
+    return found
+
+
+def ungraded_tags(label: str) -> Tags:
+    """Tags from the files that name no attribute, and that do not tell a lasting fact from an anecdote."""
+    found = tags(label)
+    if found["weight"] == {1}:
+        found["grade"] = {1, 2}
+    if found["other"] == {False} and found["weight"] != {1} and found["area"] != {"health"}:
+        del found["attribute"]
+    elif found["area"] <= {"family", "home"}:
+        found["attribute"] = {"none", "household", "partner"}
+    return found
+
+
+def marked(line: str, read_tags: Callable[[str], Tags] = tags) -> Marked:
+    before, _, line = line.rpartition(" ==> ")
     text, marks, position = "", [], 0
     for match in _MARK.finditer(line):
         text += line[position : match.start()]
-        marks.append(Mark(len(text), len(text) + len(match[1]), match[2].strip()))
+        marks.append(Mark(len(text), len(text) + len(match[1]), read_tags(match[2])))
         text, position = text + match[1], match.end()
-    return Marked(text + line[position:], marks)
+    text += line[position:]
+    if re.search(r"::[\w= ]+\}", text + before):
+        raise ValueError("a mark is broken")
+    return Marked(text, marks, before)
+
+
+def update(line: str) -> Update:
+    relation, first, second, *statements = fields(line, 5, 5)
+    known = ("-", *_VALUES["attribute"][1:])
+    return Update(one_of(relation, RELATIONS), one_of(first, known), one_of(second, known), *statements)
+
+
+def bears(line: str) -> tuple[Tags, str, list[str]]:
+    label, statement, *requests = fields(line, 3)
+    return ungraded_tags(label), statement, requests
+
+
+def query(line: str) -> tuple[str, str]:
+    kind, text = fields(line, 2, 2)
+    return one_of(kind, QUERY_TYPES), text
 
 
 def entries(split: str, name: str) -> list[Entry]:
     """Entries whose headings start alike are one, so a later file can add examples to an earlier file's entry."""
     found: dict[str, Entry] = {}
-    for line in lines(split, name):
+    opened: list[Entry] = []
+
+    def take(line: str) -> None:
         if line.startswith("# "):
-            heading = [field.strip() for field in line[2:].split(" | ")]
-            entry = found.setdefault(heading[0], Entry(heading, [], []))
+            heading = fields(line[2:], 1)
+            opened.append(found.setdefault(heading[0], Entry(heading, [], [])))
+        elif not opened:
+            raise ValueError("it comes before the first heading")
         elif line.startswith("? "):
-            entry.questions.append(line[2:])
+            opened[-1].questions.append(line[2:])
         else:
-            entry.lines.append(line)
+            opened[-1].lines.append(line)
+
+    read(split, name, take)
     return list(found.values())
 
 
-def framed_updates(each: int) -> Iterator[list[str]]:
-    """Rows like those of `updates*.txt`, made by filling in `frames*.txt`."""
-    rng, text = random.Random(0), "\n".join(lines("train", "frames"))
-    for entry in text.split("# ")[1:]:
-        attribute, *parts = entry.strip().split("\n")
-        values, states, changes, asides = (part.split(" | ")[1:] for part in parts)
+def framed_updates(each: int, rng: random.Random) -> list[Update]:
+    """Updates made by filling in `frames*.txt`."""
 
-        def fill(frames: list[str], value: str) -> str:
-            return rng.choice(frames).format(value) + rng.choice([".", ".", "", "!"])
+    def fill(frames: list[str], value: str) -> str:
+        return rng.choice(frames).format(value) + rng.choice([".", ".", "", "!"])
 
+    def filled(attribute: str, lines: list[str]) -> Iterator[Update]:
+        values, states, changes, asides = (fields(line, 2)[1:] for line in lines)
         for _ in range(each * len(changes)):
             old, new = rng.sample(values, 2)
             first = fill(states + states + changes, old)
-            yield ["replaces", attribute, attribute, first, fill(changes + changes + states, new)]
-            yield ["adds", attribute, "-", first, fill(asides, new)]
+            yield Update("replaces", attribute, attribute, first, fill(changes + changes + states, new))
+            yield Update("adds", attribute, "-", first, fill(asides, new))
             if rng.random() < 0.3:
-                yield ["repeats", attribute, attribute, first, fill(states, old)]
-                yield ["adds", "-", attribute, fill(asides, new), first]
+                yield Update("repeats", attribute, attribute, first, fill(states, old))
+                yield Update("adds", "-", attribute, fill(asides, new), first)
+
+    return [
+        row
+        for entry in entries("train", "frames")
+        for start in range(0, len(entry.lines), 4)
+        for row in filled(entry.heading[0], entry.lines[start : start + 4])
+    ]
 
 
-def tags(label: str) -> dict[str, object] | None:
-    """`state health 3 passing` as a value for each output of the tags head."""
-    kind, area, weight, *flags = [*label.split(), "", ""]
-    known = LABELS["tags"]
-    if kind not in known["kind"] or area not in known["area"] or weight not in ("1", "2", "3"):
-        return None
-    emotion = next((flag for flag in flags if flag in known["emotion"]), "none")
-    values = {"kind": kind, "area": area, "weight": int(weight), "emotion": emotion}
-    return values | {flag: flag in flags for flag in ("other", "passing")}
+def alone(line: str) -> tuple[int, str]:
+    label, statement = fields(line, 2, 2)
+    return int(one_of(label, ("0", "1", "2"))), statement
+
+
+def verdict(line: str) -> tuple[str, str, str]:
+    label, statement, sentence = fields(line, 3, 3)
+    return one_of(label, VERDICTS), statement, sentence

@@ -1,6 +1,6 @@
 """Scores the local reasoner through the public API: `python training/evaluate.py dev` or `test`.
 
-With `--suites FOLDER` it writes the split's histories as evidence-recall suites instead.
+`--human` adds the measures on people's text. `--suites FOLDER` writes the written histories as suites instead.
 """
 
 import argparse
@@ -9,85 +9,117 @@ import json
 import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
 import corpus
+import human
 
 from rootwise import Memory
 
 START = datetime(2025, 1, 6, 12, tzinfo=UTC)
+CHATS = ("realtalk", "personachat", "topical_chat", "ccpe")
+YEAR_OF_TURNS = 520
+
+Outcome = tuple[str, bool]
 
 
 def histories(split: str, name: str) -> Iterator[dict]:
     for number, person in enumerate(corpus.entries(split, name)):
-        messages = [corpus.marked(line) for line in person.lines]
+        messages = [corpus.marked(line, lambda label: {"label": {label.strip()}}) for line in person.lines]
         times = [(START + timedelta(5 * index)).isoformat() for index in range(len(messages) + 1)]
         sessions = [
             {"id": f"s{i}", "at": times[i], "messages": [{"id": f"m{i}", "role": "user", "content": message.text}]}
             for i, message in enumerate(messages)
         ]
         questions = []
-        for label, query in (line.split(" | ", 1) for line in person.questions):
-            gold = {
-                f"m{i}": m.text[k.start : k.end] for i, m in enumerate(messages) for k in m.marks if k.label == label
-            }
-            span = {"span": next(iter(gold.values()))} if len(gold) == 1 else {}
-            questions += [{"query": query, "gold": list(gold), "group": name, **span}] * bool(gold)
-        yield {"user_id": f"p{number}", "now": times[-1], "sessions": sessions, "questions": questions}
+        for label, query in (corpus.fields(line, 2, 2) for line in person.questions):
+            marks = [(i, m, mark) for i, m in enumerate(messages) for mark in m.marks if label in mark.tags["label"]]
+            spans = {f"m{i}": m.text[mark.start : mark.end] for i, m, mark in marks}
+            if spans:
+                questions.append({"query": query, "gold": list(spans), "group": name, "spans": spans})
+        yield {"user_id": f"{name}{number}", "now": times[-1], "sessions": sessions, "questions": questions}
 
 
-def disclosures(memory: Memory, split: str) -> Iterator[tuple[str, bool]]:
-    for number, line in enumerate(corpus.lines(split, "disclosure")):
-        text, marks = corpus.marked(line)
-        memory.add(text, user_id=f"d{number}")
-        spans = [source for leaf in memory.nodes(user_id=f"d{number}", level="leaf") for source in leaf.sources]
-        if marks:
-            yield (
-                "Real disclosures that make a leaf",
-                any(s.start < m.end and m.start < s.end for s in spans for m in marks),
-            )
+def disclosures(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> Iterator[Outcome]:
+    """Each message is read after the turn before it. A leaf is junk if all that it quotes is labelled 0."""
+    for number, (source, message) in enumerate(labelled):
+        turns = [{"role": "assistant", "content": message.before}, {"role": "user", "content": message.text}]
+        memory.add(turns, user_id=f"d{number}", at=START)
+        leaves = [leaf.sources[0] for leaf in memory.nodes(user_id=f"d{number}", level="leaf", history=True)]
+        facts = [mark for mark in message.marks if mark.tags["grade"] == {2}]
+        if source in CHATS:
+            for leaf in leaves:
+                yield "Chats: junk among the leaves", not any(_overlap(leaf, mark) for mark in message.marks)
+            for fact in facts:
+                yield "Chats: clear facts kept", any(_overlap(leaf, fact) for leaf in leaves)
+        elif facts:
+            yield "Turns to an assistant: disclosures that make a leaf", bool(leaves)
+        elif message.marks:
+            yield "Turns to an assistant: trivial remarks that make a leaf", bool(leaves)
         else:
-            yield "Junk that makes a leaf", bool(spans)
+            yield "Turns to an assistant: nothing personal, yet a leaf", bool(leaves)
 
 
-def updates(memory: Memory, split: str) -> Iterator[tuple[str, bool]]:
-    for number, (relation, _, _, first, second) in enumerate(corpus.rows(split, "updates", 5)):
-        memory.add(first, user_id=f"u{number}", at=START)
-        receipt = memory.add(second, user_id=f"u{number}", at=START + timedelta(90))
-        yield (
-            "Changed facts superseded" if relation == "replaces" else "Facts that still hold retired",
-            bool(receipt.superseded),
-        )
+def _overlap(one, other) -> bool:
+    return one.start < other.end and other.start < one.end
 
 
-def activations(memory: Memory, split: str) -> Iterator[tuple[str, bool]]:
-    neutral = [text for _, text in corpus.rows(split, "queries", 2)]
-    for user in histories(split, "deciders"):
+def impersonal_year(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> str:
+    texts = (message.text for source, message in labelled if source not in CHATS and not message.marks)
+    for number, text in enumerate(islice(texts, YEAR_OF_TURNS)):
+        memory.add(text, user_id="year", session_id=str(number // 2), at=START + timedelta(0.7 * number))
+    status, lines = memory.status(user_id="year"), memory.profile(user_id="year", now=START + timedelta(365)).items
+    return f"A year of {status.messages} turns with nothing personal: {status.nodes}, {len(lines)} profile lines"
+
+
+def updates(memory: Memory, split: str) -> Iterator[Outcome]:
+    for number, row in enumerate(corpus.read(split, "updates", corpus.update)):
+        memory.add(row.first, user_id=f"u{number}", at=START)
+        memory.add(row.second, user_id=f"u{number}", at=START + timedelta(90))
+        leaves = memory.nodes(user_id=f"u{number}", level="leaf", history=True)
+        retired = any(leaf.status == "superseded" for leaf in leaves)
+        if row.relation == "replaces":
+            yield "Changed facts superseded", retired
+            yield "Changed facts merged as a repeat", any(len(leaf.sources) > 1 for leaf in leaves)
+        else:
+            yield "Facts that still hold retired", retired
+
+
+def planted_traits(memory: Memory, split: str) -> Iterator[Outcome]:
+    """A trait counts as found if an inference rests mostly on its episodes. The audit judges the wording."""
+    for user in histories(split, "characters"):
         for session in user["sessions"]:
             memory.add(session["messages"], user_id=user["user_id"], session_id=session["id"], at=session["at"])
-        asked = [("Neutral requests", text) for text in neutral]
-        for kind, text in asked + [("Decided requests", question["query"]) for question in user["questions"]]:
-            context = memory.recall(text, user_id=user["user_id"], now=user["now"])
-            yield f"{kind} that activate a root memory", any(item.level == "root_memory" for item in context.items)
+        for level in ("pattern", "claim"):
+            cited = [
+                {s.message_id for s in node.sources} for node in memory.nodes(user_id=user["user_id"], level=level)
+            ]
+            for question in user["questions"]:
+                found = any(len(ids & {*question["gold"]}) > len(ids) / 2 for ids in cited)
+                yield f"Planted traits that become a {level}", found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", choices=["dev", "test"])
+    parser.add_argument("--human", type=Path, nargs="+", help="Folders of people's messages, and suites of chats.")
     parser.add_argument("--suites", type=Path)
     args = parser.parse_args()
     if args.suites:
         args.suites.mkdir(parents=True, exist_ok=True)
-        for name in ("deciders", "characters"):
-            suite = {"budget": 300, "users": list(histories(args.split, name))}
-            (args.suites / f"{args.split}-{name}.json.gz").write_bytes(gzip.compress(json.dumps(suite).encode()))
+        suite = {"budget": 300, "users": list(histories(args.split, "characters"))}
+        (args.suites / f"{args.split}-characters.json.gz").write_bytes(gzip.compress(json.dumps(suite).encode()))
         return
+    labelled = list(human.labelled(human.load(*args.human), args.split)) if args.human else []
     outcomes: dict[str, list[bool]] = {}
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "memory.db") as memory:
-        for measure in (disclosures, updates, activations):
-            for name, outcome in measure(memory, args.split):
+        for measure in (disclosures(memory, labelled), updates(memory, args.split), planted_traits(memory, args.split)):
+            for name, outcome in measure:
                 outcomes.setdefault(name, []).append(outcome)
+        if labelled:
+            print(impersonal_year(memory, labelled))
     for name, values in sorted(outcomes.items()):
         print(f"{name}: {mean(values):.1%} of {len(values)}")
 

@@ -1,4 +1,4 @@
-"""Fits the one network shape that every head uses."""
+"""Fits the one network shape that all the small maps use."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,11 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from rootwise.reasoning.local.features import Example
-
 Weights = dict[str, np.ndarray]
-# The class number that the loss passes over.
-UNKNOWN = -100
+_BUCKETS = 2**14
 # Unit vectors have small entries, so they are scaled up for training. Export folds the scale into the weights.
 _SCALE = 8.0
 _TEMPERATURE = 0.08
@@ -58,31 +55,38 @@ def optimise(
         module.eval()
 
 
-def classifier(
-    name: str, examples: Sequence[Example], targets: np.ndarray, sizes: Sequence[int], *, buckets: int = 0,
-    hidden: int = 96, epochs: int = 12, weights: Sequence[float] | None = None,
-) -> Weights:  # fmt: skip
-    """`targets` has a column of class numbers for each output, whose numbers of classes are `sizes`."""
+def probe(name: str, vectors: np.ndarray, classes: Sequence[int]) -> Weights:
+    """A linear classifier over each text's vector."""
     torch.manual_seed(0)
-    dense = torch.tensor(np.stack([example.dense for example in examples]))
-    classes, share = torch.tensor(targets), torch.tensor(weights or [1.0] * len(examples))
-    network = Network(dense.shape[1], hidden, sum(sizes), dropout=0.25)
-    words = nn.EmbeddingBag(buckets or 1, sum(sizes), mode="sum")
+    dense, targets = torch.tensor(vectors) * _SCALE, torch.tensor(classes)
+    linear = nn.Linear(dense.shape[1], max(classes) + 1)
+    optimise(
+        [linear], lambda rows: functional.cross_entropy(linear(dense[rows]), targets[rows]), len(dense), 20, 3e-3, 0.3
+    )
+    return {f"{name}.direct": linear.weight.detach().numpy().T * _SCALE, f"{name}.bias": linear.bias.detach().numpy()}
+
+
+def classifier(
+    name: str, vectors: np.ndarray, hashes: Sequence[Sequence[int]], classes: Sequence[int], shares: Sequence[float]
+) -> Weights:
+    """A network over each text's vector, plus a weight for each of its hashed words. `shares` weighs the texts."""
+    torch.manual_seed(0)
+    dense, targets, share = torch.tensor(vectors), torch.tensor(classes), torch.tensor(shares)
+    network = Network(dense.shape[1], 64, max(classes) + 1, dropout=0.25)
+    words = nn.EmbeddingBag(_BUCKETS, max(classes) + 1, mode="sum")
     nn.init.zeros_(words.weight)
-    bags = [torch.tensor(example.sparse, dtype=torch.long) % (buckets or 1) for example in examples]
+    bags = [torch.tensor(own, dtype=torch.long) % _BUCKETS for own in hashes]
     lengths = torch.tensor([len(bag) for bag in bags])
 
     def loss(rows: torch.Tensor) -> torch.Tensor:
         logits = network(dense[rows])
-        if buckets:
-            flat, counts = torch.cat([bags[row] for row in rows.tolist()]), lengths[rows]
-            kept = functional.dropout(torch.ones(len(flat)), 0.3)
-            logits = logits + words(flat, counts.cumsum(0) - counts, kept) / counts.sqrt()[:, None]
-        parts = zip(logits.split(list(sizes), dim=1), classes[rows].T, strict=True)
-        return (sum(functional.cross_entropy(*part, reduction="none") for part in parts) * share[rows]).mean()
+        flat, counts = torch.cat([bags[row] for row in rows.tolist()]), lengths[rows]
+        kept = functional.dropout(torch.ones(len(flat)), 0.3)
+        logits = logits + words(flat, counts.cumsum(0) - counts, kept) / counts.sqrt()[:, None]
+        return (functional.cross_entropy(logits, targets[rows], reduction="none") * share[rows]).mean()
 
-    optimise([network, words], loss, len(examples), epochs, rate=3e-3, decay=0.05)
-    return network.export(name) | ({f"{name}.words": words.weight.detach().numpy()} if buckets else {})
+    optimise([network, words], loss, len(classes), 12, rate=3e-3, decay=0.05)
+    return network.export(name) | {f"{name}.words": words.weight.detach().numpy()}
 
 
 def towers(

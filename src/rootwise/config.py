@@ -20,11 +20,11 @@ class Config:
     sweep_interval: float = 15.0
 
     # The local reasoner: the probability that each judgement needs
-    leaf_threshold: float = 0.5
-    replace_threshold: float = 0.6
+    leaf_threshold: float = 0.35
+    replace_threshold: float = 0.75
     repeat_threshold: float = 0.7
-    trait_threshold: float = 0.2
-    topic_threshold: float = 0.6
+    trait_threshold: float = 0.025
+    topic_threshold: float = 0.45
 
     # The model reasoner
     model_timeout: float = 300.0
@@ -64,7 +64,7 @@ class Config:
     lasting_importance: float = 0.3
 
     # Root memories
-    root_importance: float = 0.5
+    root_importance: float = 0.45
     root_evidence: int = 40
     root_activation: float = 0.3
     active_roots: int = 3

@@ -36,7 +36,7 @@ from rootwise.importers.records import Options
 from rootwise.records import Level, Message
 from rootwise.results import Answer, Context, Explanation, ImportReport, Node, Progress, Receipt, Status
 from rootwise.store.database import Database, Location
-from rootwise.text.dates import Time
+from rootwise.text.dates import Time, utc_offset
 
 if TYPE_CHECKING:
     from rootwise.engine.broker import Broker
@@ -111,6 +111,7 @@ class Memory:
             moment(at, "at"),
             datetime.now(UTC),
             json_object(metadata, "metadata"),
+            utc_offset(at),
         )
         return self._understand(user_id, take_in(self._space, user_id, batch), wait=wait)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, get_args
 
 Level = Literal["message", "leaf", "pattern", "claim", "root_memory"]
@@ -22,17 +22,19 @@ Area = Literal[
     "beliefs",
     "personal",
 ]
-LeafKind = Literal["event", "state", "preference", "boundary", "role", "goal"]
+LeafKind = Literal["event", "state", "preference", "boundary", "role", "goal", "instruction"]
 PatternKind = Literal["condition_trigger", "trend", "frequency", "continuing_state", "preference_strength"]
 ClaimKind = Literal["personality", "value", "principle", "identity", "hard_boundary"]
 Emotion = Literal["none", "joy", "sadness", "worry", "anger"]
-# Things of which a person has one at a time, so that a new value replaces the old.
-Attribute = Literal["none", "home", "job", "partner", "diet", "car", "phone", "school", "age", "name"]
+# The basic facts of a life, each of which has one present value, so that a new value may replace the old.
+Attribute = Literal["none", "home", "job", "partner", "diet", "car", "phone", "school", "age", "name", "household"]
 Span = tuple[int, int]
 
 AREAS: tuple[Area, ...] = get_args(Area)
 OWN_WORD = ("user", "correction")
 SECOND_HAND = ("reported", "imported")
+# The importance from which an answer that ignores a fact could be harmful, impossible or plainly unwanted.
+DECISIVE = 0.75
 
 
 def fingerprint(*parts: object) -> str:
@@ -57,7 +59,10 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One stored turn. `origin` is its role, or `correction`, `reported` or `imported`."""
+    """One stored turn. `origin` is its role, or `correction`, `reported` or `imported`.
+
+    `at` is in UTC, and `utc_offset` is how many minutes the speaker's clock was ahead of that.
+    """
 
     id: str
     role: Role
@@ -67,9 +72,15 @@ class Message:
     session_id: str | None = None
     name: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    utc_offset: int = 0
 
     def source(self, start: int, end: int) -> Source:
         return Source(self.id, start, end, self.origin, self.at, self.session_id)
+
+
+def wall_clock(message: Message) -> datetime:
+    """What the speaker's own clock showed, from which "yesterday" and "next week" count."""
+    return message.at + timedelta(minutes=message.utc_offset)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +96,7 @@ class Link:
 class Rule:
     """One line of a root memory: when and how the cited leaves should change an answer, or how they changed.
 
-    An `outline` is made from the leaves' triggers alone, and states none of their facts.
+    An `outline` is made from the leaves' tags alone. It states none of their facts, and its text may be empty.
     """
 
     text: str
@@ -141,6 +152,10 @@ class TreeNode:
     @property
     def own_word(self) -> bool:
         return any(source.origin in OWN_WORD for source in self.sources)
+
+    @property
+    def decisive(self) -> bool:
+        return self.importance >= DECISIVE
 
     @property
     def said_at(self) -> datetime:

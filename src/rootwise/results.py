@@ -162,7 +162,8 @@ def _quoted(quote: Quote) -> str:
 @dataclass(frozen=True)
 class Status:
     """One user's counts. `failed` messages are pending ones that a model could not handle, and `dropped` counts the
-    parts of its replies that were thrown away as unfounded."""
+    parts of its replies that were thrown away as unfounded. `bundle` is the version of the local models that began the
+    tree, and `rebuild_advised` says that `rebuild` would use better ones."""
 
     user_id: str
     messages: int
@@ -171,3 +172,5 @@ class Status:
     dropped: int
     nodes: dict[str, int]
     encoder: str
+    bundle: int = 1
+    rebuild_advised: bool = False

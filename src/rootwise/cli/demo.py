@@ -19,6 +19,7 @@ from rootwise.cli.app import Shell, command, progress_bars
 from rootwise.cli.serving import DEFAULT_PORT, Port, run_server
 from rootwise.embedding import minilm
 from rootwise.memory import Memory
+from rootwise.models.hub import download_base_models
 from rootwise.text.dates import day
 from rootwise.vectors import best
 
@@ -39,8 +40,8 @@ def demo(
     port: Port = DEFAULT_PORT,
 ) -> None:
     """See it work on a year of a fictional person's chats. It needs no key, and touches no store of yours."""
+    download_base_models()
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "demo.db") as memory:
-        minilm().embed([REQUEST])
         with progress_bars() as progress:
             memory.import_chats(HISTORY, user_id=USER, progress=progress)
         if serve:

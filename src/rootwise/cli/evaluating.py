@@ -16,6 +16,10 @@ from rootwise.errors import InputError
 from rootwise.text.safety import one_line
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from rootwise.evals.cases import History
+    from rootwise.evals.runner import Run
     from rootwise.evals.summary import Figures, Measure, Summary
 
 Concurrency = Annotated[int, typer.Option(min=1, help="The most model calls at once.")]
@@ -44,14 +48,19 @@ def evaluate(
         str | None, typer.Option(help="The model that grades open answers. Default: the answerer.")
     ] = None,
     judge_base_url: Annotated[str | None, typer.Option(help="A compatible server for the judge.")] = None,
+    audit: Annotated[
+        int | None, typer.Option(min=1, help="Ask no questions. Have --judge check so many conclusions of each kind.")
+    ] = None,
     router: Router = None,
     concurrency: Concurrency = 4,
 ) -> None:
-    """Compare memory systems on a benchmark. It touches no store of yours."""
+    """Compare memory systems on a benchmark, or audit what rootwise concludes from it. It touches no store of yours."""
     with extra("eval"):
         from rootwise.evals import files, loaders, plots, runner, summary
-    if judge and not answerer:
-        raise InputError("--judge needs an --answerer.")
+    if judge and not (answerer or audit):
+        raise InputError("--judge needs an --answerer, or --audit.")
+    if audit and (answerer or system or budget or not judge):
+        raise InputError("--audit needs a --judge, and takes no --answerer, --system or --budget.")
     run = runner.Run(
         folder=out,
         systems=system or ["hybrid", "dense", "rootwise"],
@@ -64,6 +73,9 @@ def evaluate(
         config=Config(model_concurrency=concurrency),
     )
     histories = runner.sample(loaders.load(data_set, paths), sample, seed, group or ())
+    if audit:
+        _audit(shell, run, histories, audit)
+        return
     with progress_bars() as progress:
         outcomes = runner.execute(run, histories, progress)
     result = summary.summarise(outcomes, answered=bool(answerer))
@@ -74,6 +86,22 @@ def evaluate(
         warn(
             f"Failed calls count as wrong, and the same command retries them. The first: {result.first_failure}", "red"
         )
+        raise typer.Exit(1)
+
+
+def _audit(shell: Shell, run: "Run", histories: "Sequence[History]", each: int) -> None:
+    from rootwise.evals import audit, files
+
+    with progress_bars() as progress:
+        report = audit.audit(run, histories, each, progress)
+    files.write_json(run.folder / "audit.json", to_jsonable_python(report))
+    table = Table("conclusion", "made", "judged", "right", box=box.SIMPLE_HEAD)
+    for share in (*report.shares, *report.calibration):
+        right = f"{share.right / share.judged:.0%}" if share.judged else ""
+        table.add_row(share.name, f"{share.made:,}", f"{share.judged:,}", right)
+    shell.show(report, table, f"What the judge rejected, and why, is in {run.folder / 'audit.json'}.")
+    if report.first_failure:
+        warn(f"Some were not judged, and the same command retries them. The first: {report.first_failure}", "red")
         raise typer.Exit(1)
 
 

@@ -12,8 +12,10 @@ from rootwise.cli.app import Shell, command, progress_bars
 from rootwise.errors import InputError
 from rootwise.importers.files import on_disk
 from rootwise.memory import Memory
+from rootwise.models.hub import download_base_models
 from rootwise.text.safety import one_line
 
+_REBUILD = ". This release has better ones: `rootwise rebuild` would improve the tree."
 _EXPORT = re.compile(r'\{"type": ?"rootwise"')
 
 
@@ -63,6 +65,7 @@ def status(shell: Shell) -> None:
         "nodes": ", ".join(f"{number:,} {level.replace('_', ' ')}" for level, number in found.nodes.items()),
         "dropped": f"{found.dropped:,} unfounded parts of model replies",
         "encoder": found.encoder,
+        "models": f"bundle {found.bundle}" + (_REBUILD if found.rebuild_advised else ""),
     }
     shell.show(found, *(f"{name:<9}{value}" for name, value in rows.items()))
 
@@ -73,6 +76,12 @@ def reindex(shell: Shell) -> None:
     with progress_bars() as progress:
         Memory.reindex(shell.db, embedder=shell.chosen_embedder(), progress=progress)
     shell.show({"reindexed": True}, "Reindexed.")
+
+
+@command()
+def download(shell: Shell) -> None:
+    """Fetch the base models now, so that later commands need no network."""
+    shell.show({"files": download_base_models()}, "The models are ready. No network is needed from now on.")
 
 
 @command()

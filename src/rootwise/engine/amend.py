@@ -3,17 +3,17 @@
 from dataclasses import replace
 from datetime import datetime
 
-from rootwise.config import Config
 from rootwise.engine.intake import generated_id
 from rootwise.engine.resend import id_key
 from rootwise.engine.workspace import Workspace, load_tree, save_tree
 from rootwise.errors import InputError, NotFoundError
-from rootwise.reasoning.local.extract import describe
-from rootwise.reasoning.local.validate import relations
+from rootwise.reasoning.local.extract import Extractor
+from rootwise.reasoning.local.relate import relations
 from rootwise.records import Arrival, Message, TreeNode, fingerprint
 from rootwise.results import Receipt
 from rootwise.roots.distil import admit
 from rootwise.store.queries import new_epoch
+from rootwise.text.dates import Period
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree, node_id
 from rootwise.tree.leaves import make_leaf
@@ -25,8 +25,9 @@ def correct(space: Workspace, user_id: str, target_id: str, text: str, now: date
     """Store the user's words as a message and a leaf, and let that leaf replace the target."""
     message = Message("", "user", text, now, "correction")
     [stored] = space.encoder.messages([message])
-    [described] = describe([(text, (0, len(text)))], space.config)
-    [draft] = space.encoder.nodes([make_leaf(message, replace(described, passing=False, happened=now), space.config)])
+    described = replace(Extractor(space.bundle, space.config).describe(text), passing=False, happened=Period(now, now))
+    [draft] = space.encoder.nodes([make_leaf(message, described, space.config)])
+    denied = _denied_facts(space, user_id, target_id, draft)
     with space.database.write(user_id) as rows:
         head = space.head(rows)
         tree = load_tree(rows, head) if head else Tree()
@@ -46,8 +47,8 @@ def correct(space: Workspace, user_id: str, target_id: str, text: str, now: date
             sources=(message.source(0, len(text)),),
             overrides=target.sources + target.overrides,
         )
-        _overrule(tree, target, reweigh(tree, leaf.id, space.config), space.config)
-        admit(tree, [tree[leaf.id], *tree.leaves(tree[target_id])], space.config)
+        _overrule(tree, target, reweigh(tree, leaf.id, space.config), denied)
+        admit(tree, [tree[leaf.id], *tree.leaves(tree[target_id])], space.config, now)
         created, superseded = tree.news()
         rows.add_vetoes(tree.vetoes)
         save_tree(rows, head, tree, last_seq=seq)
@@ -63,13 +64,21 @@ def _correctable(tree: Tree, id_: str, user_id: str) -> TreeNode:
     return tree[id_]
 
 
-def _overrule(tree: Tree, target: TreeNode, correction: TreeNode, config: Config) -> None:
+def _denied_facts(space: Workspace, user_id: str, target_id: str, correction: TreeNode) -> set[str]:
+    """The facts of a root memory that a correction of it denies. The judge runs before the transaction begins."""
+    with space.index(user_id) as index:
+        target = index.tree.nodes.get(target_id)
+        facts = index.tree.supports(target) if target and target.level == "root_memory" else []
+    judged = relations(space.bundle, [(fact, correction) for fact in facts], space.config)
+    return {fact.id for fact, relation in zip(facts, judged, strict=True) if relation in ("replaces", "conflicts")}
+
+
+def _overrule(tree: Tree, target: TreeNode, correction: TreeNode, denied: set[str]) -> None:
     if target.level == "root_memory":
         # Its wording goes, to be distilled again. Its facts hold, but for those that the correction denies.
-        facts = [leaf for leaf in tree.supports(target) if leaf.active]
         tree.put(target, rules=())
-        for fact, relation in zip(facts, relations([(fact, correction) for fact in facts], config), strict=True):
-            if relation in ("replaces", "conflicts"):
+        for fact in tree.supports(target):
+            if fact.id in denied:
                 correction = tree.put(correction, overrides=correction.overrides + fact.sources)
                 supersede(tree, fact, correction)
         return
@@ -96,7 +105,15 @@ def reset_tree(space: Workspace, user_id: str) -> list[str]:
                 tree.update(leaf.id, status="active", superseded_by=None, valid_to=None)
         said = [m for m in rows.messages_after() if m.message.role == "user" and m.message.origin != "correction"]
         rows.mark_pending(said)
-        save_tree(rows, head, tree, epoch=new_epoch(), pruned_at=None, reasoner=space.reasoner.name)
+        save_tree(
+            rows,
+            head,
+            tree,
+            epoch=new_epoch(),
+            pruned_at=None,
+            reasoner=space.reasoner.name,
+            bundle=space.bundle.version,
+        )
     return removed
 
 

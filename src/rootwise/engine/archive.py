@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 
 from rootwise.engine.workspace import Workspace
 from rootwise.errors import InputError
@@ -16,9 +16,11 @@ from rootwise.store.queries import Head, new_epoch
 from rootwise.text.safety import storable
 from rootwise.tree.invariants import violations
 
-FORMAT, VERSION = "rootwise", 1
+FORMAT, VERSION = "rootwise", 2
 _MESSAGE, _NODE, _ARRIVAL = TypeAdapter(Message), TypeAdapter(TreeNode), TypeAdapter(Arrival)
 _MOMENT: TypeAdapter[Any] = TypeAdapter(AwareDatetime | None)
+_BUNDLE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=1, lt=2**31)])
+_MINUTES_A_DAY = 24 * 60
 # Some readers split lines at these, and terminals obey some. Lone surrogates cannot be written as UTF-8.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -27,7 +29,9 @@ def export(space: Workspace, user_id: str) -> list[str]:
     with space.database.read(user_id) as rows:
         head, waiting = rows.head() or Head("", ""), rows.pending_ids()
         pruned_at = _MOMENT.dump_python(head.pruned_at, mode="json")
-        records = [{"type": FORMAT, "version": VERSION, "user_id": user_id, "pruned_at": pruned_at}]
+        records = [
+            {"type": FORMAT, "version": VERSION, "user_id": user_id, "pruned_at": pruned_at, "bundle": head.bundle}
+        ]
         for stored in rows.messages_after():
             fields = _MESSAGE.dump_python(stored.message, mode="json", exclude={"metadata"})
             fields |= {"metadata": stored.message.metadata, "seq": stored.seq, "pending": stored.message.id in waiting}
@@ -44,6 +48,7 @@ def export(space: Workspace, user_id: str) -> list[str]:
 @dataclass
 class _Archive:
     pruned_at: Any = None
+    bundle: int = 1
     messages: dict[int, Message] = field(default_factory=dict)
     pending: set[str] = field(default_factory=set)
     nodes: dict[str, TreeNode] = field(default_factory=dict)
@@ -55,6 +60,8 @@ class _Archive:
         if kind == "message":
             message = self.messages[int(record["seq"])] = _MESSAGE.validate_python(record)
             _MOMENT.validate_python(message.at)
+            if abs(message.utc_offset) >= _MINUTES_A_DAY:
+                raise ValueError("its utc_offset is a day or more")
             if storable(message.content) != message.content:
                 raise ValueError("it holds a NUL or a lone surrogate")
             self.pending |= {message.id} if record["pending"] else set()
@@ -93,8 +100,8 @@ def restore(space: Workspace, user_id: str, lines: Iterable[str | bytes] | str |
             rows.insert_arrivals(archive.arrivals.values())
             rows.save_nodes(nodes, 1)
             rows.add_vetoes(archive.vetoes)
-            name = space.encoder.embedder.name
-            rows.save_head(Head(name, new_epoch(), space.reasoner.name, last_seq, 1, archive.pruned_at))
+            head = Head(space.encoder.embedder.name, new_epoch(), space.reasoner.name, last_seq, 1, archive.pruned_at)
+            rows.save_head(replace(head, bundle=archive.bundle))
     ids = tuple(message.id for message in archive.messages.values())
     return Receipt(message_ids=ids, created=tuple(archive.nodes), pending=len(archive.pending))
 
@@ -119,7 +126,7 @@ def _read(lines: Iterable[str | bytes] | str | bytes) -> _Archive:
     header = records[0][1] if records else {}
     if header.get("type") != FORMAT:
         raise InputError("This is not a rootwise export: its first line does not name the format.")
-    if header.get("version") != VERSION:
+    if header.get("version") not in range(1, VERSION + 1):
         raise InputError(f"This export has version {header.get('version')}, from a newer rootwise. Upgrade to read it.")
     if records[-1][1] != {"type": "end", "records": len(records) - 1}:
         raise InputError("This export is incomplete: its last line is missing, or counts other lines than it has.")
@@ -128,6 +135,7 @@ def _read(lines: Iterable[str | bytes] | str | bytes) -> _Archive:
         try:
             if record is header:
                 archive.pruned_at = _MOMENT.validate_python(header["pruned_at"])
+                archive.bundle = _BUNDLE.validate_python(header.get("bundle", 1))
             else:
                 archive.take(record)
         except (KeyError, TypeError, ValueError) as error:

@@ -87,7 +87,7 @@ class Deriver:
             clock = datetime.now(UTC)
             now = min(clock, (batch[-1].message.at if more else rows.latest_event()) or clock)
         failed = write(tree, turns, judges)
-        admit(tree, [tree[id_] for id_ in tree.changed if tree[id_].level == "leaf"], judges.config)
+        admit(tree, [tree[id_] for id_ in tree.changed if tree[id_].level == "leaf"], judges.config, now)
         last = self.finish and not more
         if last or _changed(tree) >= judges.reasoner.consolidate_after + slot.setback:
             if judges.reasoner.name == "model":
@@ -138,7 +138,8 @@ def consolidate(tree: Tree, judges: Judges, now: datetime, *, pruning: bool) -> 
     form_claims(tree, judges, now)
     if pruning:
         prune(tree, judges.config, now)
-    admit(tree, tree.find("fresh", "leaf"), judges.config)
+    held = [leaf for root in tree.active("root_memory") for leaf in tree.supports(root)]
+    admit(tree, [*tree.find("fresh", "leaf"), *(leaf for leaf in held if leaf.is_over(now))], judges.config, now)
     distil(tree, judges)
     for level in ("leaf", *_INFERRED):
         for node in tree.find("fresh", level):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rootwise.embedding import Embedder, embed, minilm
+from rootwise.embedding import Embedder, embed
 from rootwise.errors import StoreError
 from rootwise.records import Indexed, Message, TreeNode
 from rootwise.text.spans import passages
@@ -13,8 +13,9 @@ _SEARCHABLE = ("user", "assistant", "other")
 
 
 class Encoder:
-    def __init__(self, embedder: Embedder) -> None:
-        self.embedder = embedder
+    def __init__(self, embedder: Embedder, local: Embedder) -> None:
+        """`embedder` serves search, and `local` is the bundle's encoder, whose vectors the small maps read."""
+        self.embedder, self._local = embedder, local
 
     def require(self, stored: str | None) -> None:
         """Refuse to mix this embedder's vectors with another's."""
@@ -37,7 +38,7 @@ class Encoder:
     def nodes(self, batch: Sequence[TreeNode]) -> list[TreeNode]:
         vectors = embed(self.embedder, [node.text for node in batch])
         return [
-            replace(node, vector=to_bytes(vector), cues=to_bytes(embed(minilm(), _cue_texts(node))))
+            replace(node, vector=to_bytes(vector), cues=to_bytes(embed(self._local, _cue_texts(node))))
             for node, vector in zip(batch, vectors, strict=True)
         ]
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import takewhile
 
 from rootwise.config import Config
-from rootwise.embedding import minilm
 from rootwise.engine.resend import id_key
 from rootwise.engine.workspace import Workspace, load_tree, save_tree
 from rootwise.errors import NotFoundError
@@ -98,7 +97,7 @@ def _erase(space: Workspace, user_id: str, target: str, erase: Callable[[UserRow
 
 def _drop_caches(space: Workspace, user_id: str) -> None:
     space.drop(user_id)
-    minilm().clear_cache()
+    space.bundle.encoder.clear_cache()
 
 
 def _delete(rows: UserRows, tree: Tree, stored: Sequence[Indexed], config: Config) -> list[str]:

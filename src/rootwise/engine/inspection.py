@@ -35,6 +35,8 @@ def status(space: Workspace, user_id: str) -> Status:
             dropped=head.dropped if head else 0,
             nodes={level: counts.get(level, 0) for level in ("leaf", "pattern", "claim", "root_memory")},
             encoder=head.encoder if head else space.encoder.embedder.name,
+            bundle=head.bundle if head else space.bundle.version,
+            rebuild_advised=head is not None and head.reasoner == "local" and head.bundle < space.bundle.version,
         )
 
 

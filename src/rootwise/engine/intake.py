@@ -18,7 +18,7 @@ def take_in(space: Workspace, user_id: str, batch: Batch) -> Receipt:
         encoded = _encode(space, batch, list(range(len(batch.messages))))
     while True:
         with space.database.write(user_id) as rows:
-            head = space.head(rows) or Head(space.encoder.embedder.name, new_epoch())
+            head = space.head(rows) or Head(space.encoder.embedder.name, new_epoch(), bundle=space.bundle.version)
             known = recognise(rows, batch)
             new = [index for index in range(len(batch.messages)) if index not in known]
             if not (missing := [index for index in new if index not in encoded]):
@@ -31,12 +31,22 @@ def generated_id(user_id: str, seq: int, digest: str) -> str:
 
 
 def _encode(space: Workspace, batch: Batch, positions: list[int]) -> dict[int, Indexed]:
-    messages = [
-        Message(m.id or "", m.role, m.content, m.at or batch.at or batch.received, m.origin, batch.session_id, m.name)
-        for m in (batch.messages[index] for index in positions)
-    ]
-    encoded = space.encoder.messages([replace(message, metadata=batch.metadata) for message in messages])
+    encoded = space.encoder.messages([_message(batch.messages[index], batch) for index in positions])
     return dict(zip(positions, encoded, strict=True))
+
+
+def _message(incoming: Incoming, batch: Batch) -> Message:
+    return Message(
+        id=incoming.id or "",
+        role=incoming.role,
+        content=incoming.content,
+        at=incoming.at or batch.at or batch.received,
+        origin=incoming.origin,
+        session_id=batch.session_id,
+        name=incoming.name,
+        metadata=batch.metadata,
+        utc_offset=incoming.utc_offset if incoming.at else batch.utc_offset,
+    )
 
 
 def _store(
@@ -73,9 +83,11 @@ def _store(
 
 def _in_place_of(old: Indexed, new: Indexed, incoming: Incoming, batch: Batch) -> Indexed:
     """An edit keeps the message's place, and whatever the caller did not give anew."""
+    timed = new.message if incoming.at or batch.at else old.message
     message = replace(
         new.message,
-        at=incoming.at or batch.at or old.message.at,
+        at=timed.at,
+        utc_offset=timed.utc_offset,
         session_id=batch.session_id or old.message.session_id,
         metadata=batch.metadata or old.message.metadata,
     )

@@ -9,6 +9,7 @@ from rootwise.config import Config
 from rootwise.engine.arguments import moment, optional_identifier
 from rootwise.errors import InputError
 from rootwise.records import SECOND_HAND, Role
+from rootwise.text.dates import utc_offset
 from rootwise.text.safety import storable, without_context
 
 Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
@@ -29,6 +30,7 @@ class Incoming:
     id: str | None = None
     name: str | None = None
     at: datetime | None = None
+    utc_offset: int = 0
 
 
 def parse_messages(messages: object, user_id: str, config: Config) -> list[Incoming]:
@@ -106,6 +108,7 @@ def parse_message(message: object, config: Config) -> Incoming:
         id=optional_identifier(message.get("id"), "id"),
         name=optional_identifier(message.get("name") or None, "name"),
         at=moment(message.get("at"), "at"),
+        utc_offset=utc_offset(message.get("at")),
     )
 
 

@@ -24,6 +24,7 @@ class Batch:
     at: datetime | None
     received: datetime
     metadata: dict[str, Any]
+    utc_offset: int = 0
 
     @property
     def session_key(self) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from rootwise.embedding import embed, minilm
+from rootwise.embedding import embed
 from rootwise.engine.workspace import Workspace
 from rootwise.errors import InputError, ModelError
 from rootwise.reasoning.local.router import route_locally
 from rootwise.reasoning.protocol import Answerer, Grounds, Meter
-from rootwise.recall import compose
+from rootwise.recall import compose, profile
 from rootwise.recall.index import Index
 from rootwise.recall.rank import Query
 from rootwise.recall.scope import Scope
@@ -40,8 +40,8 @@ class Retriever:
         space, meter, warning = self.space, Meter(), None
         # The point of a long message is at its start or its end.
         text = text if len(text) <= 2 * _QUERY_ENDS else f"{text[:_QUERY_ENDS]} {text[-_QUERY_ENDS:]}"
-        [cue] = embed(minilm(), [text])
-        route = route_locally(text, cue)
+        [cue] = embed(space.bundle.encoder, [text])
+        route = route_locally(space.bundle, text)
         with space.index(user_id) as index:
             topic = index.corpus.without_speakers(text)
             roots, claims = _for_router(index, scope) if self.model_routes else ([], [])
@@ -51,7 +51,7 @@ class Retriever:
         [vector] = embed(space.encoder.embedder, [topic])
         if (roots or claims) and "router" not in space.config.without:
             try:
-                route = space.reasoner.route(text, roots, claims, meter, timeout)
+                route = space.reasoner.route(text, roots, claims, now, meter, timeout)
             except ModelError as error:
                 warning = f"The local router stood in for the model: {error}"
         # The index is read after the model's call, so that a forget during the call holds.
@@ -70,7 +70,7 @@ class Retriever:
 
     def profile(self, user_id: str, budget: int, scope: Scope, now: datetime) -> Context:
         with self.space.index(user_id) as index:
-            return compose.profile(index, scope, now, budget, self.count_tokens, self.space.config)
+            return profile.profile(index, scope, now, budget, self.count_tokens, self.space.config)
 
 
 def _for_router(index: Index, scope: Scope) -> tuple[list[Grounds], list[TreeNode]]:

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from rootwise.config import Config
 from rootwise.engine.encoding import Encoder
+from rootwise.models.bundle import Bundle
 from rootwise.reasoning.protocol import Reasoner
 from rootwise.recall.index import Index
 from rootwise.store.database import Database
@@ -35,7 +36,10 @@ class Slot:
 
 
 class Workspace:
-    def __init__(self, database: Database, encoder: Encoder, reasoner: Reasoner, config: Config) -> None:
+    def __init__(
+        self, database: Database, encoder: Encoder, reasoner: Reasoner, bundle: Bundle, config: Config
+    ) -> None:
+        self.bundle = bundle
         self.database, self.encoder, self.reasoner, self.config = database, encoder, reasoner, config
         self._lock = threading.Lock()
         self._recent: OrderedDict[str, tuple[Slot, int]] = OrderedDict()
@@ -89,8 +93,10 @@ class Workspace:
         cached, slot.indexed = slot.indexed, None
         with self.database.read(user_id) as rows:
             if (head := self.head(rows)) is None:
-                return Index()
-            seen, index = cached if cached and cached[0].epoch == head.epoch else (Head("", ""), Index())
+                return Index(self.bundle.maps())
+            seen, index = (
+                cached if cached and cached[0].epoch == head.epoch else (Head("", ""), Index(self.bundle.maps()))
+            )
             if head.last_seq > seen.last_seq:
                 index.add_messages(rows.messages_after(seen.last_seq))
             if head.tree_version > seen.tree_version:

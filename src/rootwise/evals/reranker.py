@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from tokenizers import Tokenizer
 
-from rootwise.embedding import fetch
+from rootwise.models.hub import HubModel
 from rootwise.vectors import Floats, softmax
 
-REPOSITORY = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_MODEL = HubModel(
+    "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a", "model.safetensors", 92
+)
 _LAYERS, _HEADS, _MAX_TOKENS = 6, 12, 256
 
 
@@ -16,10 +17,9 @@ class Reranker:
     def __init__(self) -> None:
         from safetensors.numpy import load_file
 
-        self._weights = load_file(fetch("model.safetensors", REPOSITORY))
-        self._tokenizer = Tokenizer.from_file(fetch("tokenizer.json", REPOSITORY))
+        self._weights = load_file(_MODEL.fetch(_MODEL.weights))
+        self._tokenizer = _MODEL.tokenizer()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
-        self._tokenizer.no_padding()
 
     def scores(self, query: str, texts: Sequence[str]) -> Floats:
         """The pairs are laid end to end, with no padding. Only attention sees them apart."""

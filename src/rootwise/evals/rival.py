@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from rootwise.adapters import ForeignMemory, Mem0Source
-from rootwise.embedding import DIMENSIONS, MiniLM
 from rootwise.errors import RootwiseError
 from rootwise.evals.cases import Turn
 from rootwise.evals.searches import cut
+from rootwise.models.encoder import DIMENSIONS, MiniLM
 from rootwise.results import Usage
 
 

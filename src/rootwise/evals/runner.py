@@ -67,7 +67,7 @@ def sample(histories: Sequence[History], count: int | None, seed: int, groups: S
 def execute(run: Run, histories: Sequence[History], progress: Progress) -> list[tuple[Trial, Row]]:
     """Every trial with what is known of it. Whatever the folder already records is not done again."""
     contexts = Journal(run.folder / "contexts.jsonl")
-    _require_same_settings(run, histories)
+    remember_settings(run, histories)
     trials = [
         Trial(system, budget, history, question)
         for history in histories
@@ -90,7 +90,7 @@ def _seen(history: History, question: Question) -> int:
     return len(history.turns) if question.after is None else question.after
 
 
-def _require_same_settings(run: Run, histories: Sequence[History]) -> None:
+def remember_settings(run: Run, histories: Sequence[History]) -> None:
     """Systems, budgets and questions may be added to a run. Anything else would mix unlike results."""
     path = run.folder / "settings.json"
     settings: dict[str, Any] = {"seed": run.seed, "llm": run.llm and str(run.llm[0]), "router": run.router}

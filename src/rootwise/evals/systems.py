@@ -9,16 +9,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from tokenizers import Tokenizer
-
 from rootwise.config import Config, Part
-from rootwise.embedding import fetch
 from rootwise.engine.addon import AddOn, results_wanted
 from rootwise.errors import InputError, ModelError
 from rootwise.evals.cases import Question, Turn
 from rootwise.evals.rival import Mem0Search
 from rootwise.evals.searches import FlatSearch, Method, Passages
 from rootwise.memory import Memory
+from rootwise.models.hub import HubModel
 from rootwise.results import Context, Usage
 from rootwise.text.dates import day, to_utc
 from rootwise.text.safety import one_line
@@ -63,7 +61,7 @@ class System:
 
 @cache
 def _tokenizer() -> Any:
-    return Tokenizer.from_file(fetch("tokenizer.json", "openai-community/gpt2"))
+    return HubModel("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", "", 2).tokenizer()
 
 
 def count_tokens(text: str) -> int:
@@ -119,7 +117,7 @@ class Systems:
     @cached_property
     def _tree(self) -> tuple[Memory, Learner]:
         memory = self._open(self.folder / "rootwise.db")
-        return memory, lambda user_id, turns: _teach(memory, user_id, turns)
+        return memory, lambda user_id, turns: teach(memory, user_id, turns)
 
     def _rootwise(self, without: tuple[Part, ...]) -> System:
         whole, learn = self._tree
@@ -157,7 +155,7 @@ class Systems:
         return Recalled(context.text, shown, context.usage.calls)
 
 
-def _teach(memory: Memory, user_id: str, turns: Sequence[Turn]) -> Usage:
+def teach(memory: Memory, user_id: str, turns: Sequence[Turn]) -> Usage:
     """As an import: all is stored first and then understood, which is what makes a model's calls few."""
     said = [turn for turn in turns if turn.content.strip()]
     held = memory.status(user_id=user_id).messages

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 from rootwise.errors import InputError
 from rootwise.importers.records import DateOrder, Options
-from rootwise.text.dates import month_number, to_utc
+from rootwise.text.dates import month_number, to_utc, utc_offset
 
 DATE = r"(\d{1,4})[./-] ?(\d{1,2})[./-] ?(\d{1,4})\.?"
 CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)?(?:\s?([AaPp])\.?\s?[Mm]\.?)?"
@@ -43,7 +43,7 @@ def read_stamp(stamp: str, order: DateOrder) -> datetime:
     if _SPREADSHEET_DAYS.fullmatch(stamp):
         return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(seconds=round(float(stamp.replace(",", ".")) * 86_400))
     with suppress(InputError):
-        return to_utc(stamp)
+        return _in_its_zone(stamp)
     with suppress(ValueError):
         if match := _NUMERIC.fullmatch(stamp):
             parts = dict(zip("ymd" if len(match[1]) == 4 else order, map(int, match.groups()[:3]), strict=True))
@@ -58,4 +58,8 @@ def _moment(year: int, month: int, day: int, *clock: str | None) -> datetime:
     hour, minute, second, half, zone = clock
     hours = int(hour or 0) % 12 + 12 * (half.lower() == "p") if half else int(hour or 0)
     naive = datetime(year + 2000 * (year < 100), month, day, hours, int(minute or 0), int(second or 0), tzinfo=UTC)
-    return to_utc(naive.isoformat()[:19] + zone) if zone and zone[0] in "+-" else naive
+    return _in_its_zone(naive.isoformat()[:19] + zone) if zone and zone[0] in "+-" else naive
+
+
+def _in_its_zone(stamp: str) -> datetime:
+    return to_utc(stamp).astimezone(timezone(timedelta(minutes=utc_offset(stamp))))

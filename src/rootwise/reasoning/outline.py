@@ -1,21 +1,25 @@
-"""Rules made from triggers alone: the local reasoner's rules, and a model's until it next distils."""
+"""Rules made from tags alone: the local reasoner's rules, and a model's until it next distils."""
 
 from collections.abc import Iterable
 
 from rootwise.records import Rule, TreeNode
 
-_STANCES = {
-    "boundary": "keep to this limit",
-    "preference": "follow this taste",
-    "goal": "support this aim",
-    "role": "fit around this",
+_BY_KIND = {
+    "boundary": "Rule out anything that goes against this.",
+    "instruction": "Follow this instruction.",
 }
+_DECISIVE_RULE = "Check that the answer is safe and practical, given this."
 
 
 def outline(leaves: Iterable[TreeNode]) -> list[Rule]:
-    """One rule for each set of situations and way of mattering."""
+    """One rule for each way of mattering. Its text is empty where a rule would add nothing to the fact."""
     cited: dict[str, list[str]] = {}
     for leaf in leaves:
-        when = f"When {' or '.join(sorted(leaf.triggers[:2]))}" if leaf.triggers else "Where it applies"
-        cited.setdefault(f"{when}, {_STANCES.get(leaf.kind, 'allow for this')}.", []).append(leaf.id)
+        cited.setdefault(_rule(leaf), []).append(leaf.id)
     return [Rule(text, tuple(ids), "outline") for text, ids in cited.items()]
+
+
+def _rule(leaf: TreeNode) -> str:
+    if not leaf.decisive:
+        return ""
+    return _BY_KIND.get(leaf.kind) or (_DECISIVE_RULE if leaf.area == "health" else "")

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, Protocol, runtime_checkable
 
 from rootwise.errors import ModelError
 from rootwise.records import Area, Attribute, Emotion, LeafKind, Link, Message, Rule, Span, TreeNode
 from rootwise.results import Context, Item, Usage
+from rootwise.text.dates import Period
 
 Relation = Literal["adds", "repeats", "conflicts", "replaces"]
 STRONG, WEAK = 1.0, 0.5
+_SAME_SITTING = timedelta(hours=6)
 
 
 @dataclass
@@ -28,6 +30,15 @@ class Turn:
     message: Message
     earlier: tuple[Message, ...] = ()
 
+    @property
+    def recent(self) -> list[Message]:
+        """The earlier turns that the message may be replying to."""
+        return [
+            message
+            for message in self.earlier
+            if message.role not in ("system", "tool") and abs(self.message.at - message.at) < _SAME_SITTING
+        ]
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -43,7 +54,7 @@ class Evidence:
     about_other: bool = False
     passing: bool = False
     verbatim: bool = False
-    happened: datetime | None = None
+    happened: Period | None = None
     expected_end: datetime | None = None
     themes: tuple[str, ...] = ()
     triggers: tuple[str, ...] = ()
@@ -150,7 +161,13 @@ class Reasoner(Protocol):
         """Each root memory's rules, merged with its latest evidence."""
 
     def route(
-        self, query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], meter: Meter, timeout: float | None
+        self,
+        query: str,
+        roots: Sequence[Grounds],
+        claims: Sequence[TreeNode],
+        now: datetime,
+        meter: Meter,
+        timeout: float | None,
     ) -> Route:
         """The levels, areas and root memories that the query calls for."""
 

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rootwise.embedding import DIMENSIONS
-from rootwise.reasoning.local.heads import heads
-from rootwise.records import TreeNode
+from rootwise.models.encoder import DIMENSIONS
+from rootwise.models.maps import Maps
+from rootwise.records import DECISIVE, TreeNode
 from rootwise.vectors import Floats, Table, VectorTable, best, from_bytes, product
 
 _CANDIDATES, _NEIGHBOURS = 60, 5
-_ALIKE, _CROWDING_COST, _DECISIVE = 0.45, 0.5, 0.75
+_ALIKE, _CROWDING_COST = 0.45, 0.5
 
 
 class Bearings:
     """One row for each leaf, in the tree's order. The learned maps run at load, so new weights need no reindex."""
 
-    def __init__(self) -> None:
+    def __init__(self, maps: Maps) -> None:
+        self._maps = maps
         self.importance = Table()
         self._rows: dict[str, int] = {}
         self._facts, self._episodes, self._triggers = VectorTable(), VectorTable(), VectorTable()
@@ -29,8 +30,8 @@ class Bearings:
             self._rows |= {leaf.id: row for row, leaf in enumerate(new, first)}
             cues = [from_bytes(leaf.cues).reshape(-1, DIMENSIONS) for leaf in new]
             texts = np.stack([own[0] for own in cues])
-            self._facts.extend(heads().fact(texts))
-            self._episodes.extend(heads().episode(texts))
+            self._facts.extend(self._maps.fact(texts))
+            self._episodes.extend(self._maps.episode(texts))
             self._triggers.extend(np.concatenate([own[1:] for own in cues]))
             self._trigger_owner.extend([row for row, own in enumerate(cues, first) for _ in own[1:]])
             self.importance.extend([0.0] * len(new))
@@ -39,7 +40,7 @@ class Bearings:
 
     def on_request(self, cue: Floats, mask: np.ndarray | None) -> Floats:
         """How much each leaf bears on a request: by the learned map, and by the triggers that a model wrote."""
-        strength = self._facts.similarities(heads().request(cue))
+        strength = self._facts.similarities(self._maps.request(cue))
         if len(self._triggers):
             matched = np.zeros_like(strength)
             np.maximum.at(matched, self._trigger_owner.values, self._triggers.similarities(cue))
@@ -54,9 +55,9 @@ class Bearings:
         own = _CROWDING_COST * np.maximum(likeness - _ALIKE, 0)
         cost = np.full_like(strength, own.max())
         cost[rows] = own
-        cost[self.importance.values >= _DECISIVE] = 0
+        cost[self.importance.values >= DECISIVE] = 0
         return cost
 
     def on_character(self, cue: Floats) -> Floats:
         """How much each leaf shows of the side of a person that a question asks about."""
-        return self._episodes.similarities(heads().question(cue))
+        return self._episodes.similarities(self._maps.question(cue))

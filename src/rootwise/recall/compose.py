@@ -11,7 +11,6 @@ from rootwise.recall.pack import Offer, pack
 from rootwise.recall.paths import value_flat_nodes, value_paths
 from rootwise.recall.rank import MATCHES, Query, rank
 from rootwise.recall.render import Line, node_line, passage_line, result_line, root_line
-from rootwise.recall.scope import Scope
 from rootwise.records import Message, Source, TreeNode
 from rootwise.results import Context
 from rootwise.roots.route import ablated, activate
@@ -33,7 +32,7 @@ def recall(index: Index, query: Query, budget: int, count: Callable[[str], int],
     offers = list(_root_offers(index, query, ranking.bearing, config, alone=False))
     for id_, value in ranking.nodes.items():
         if query.scope.allows(index, node := index.tree[id_]):
-            offers.append(_node_offer(node, value, query.now, ranking.reasons.get(id_, "is on a support path")))
+            offers.append(node_offer(node, value, query.now, ranking.reasons.get(id_, "is on a support path")))
     for span, value in ranking.passages.items():
         if query.scope.allows_span(index, span):
             offers.append(
@@ -53,30 +52,7 @@ def ahead_of(
     return pack(index, offers, budget, count, config)
 
 
-def profile(
-    index: Index, scope: Scope, now: datetime, budget: int, count: Callable[[str], int], config: Config
-) -> Context:
-    """Hard limits and the basics first, then claims, then the weightiest other facts and the patterns."""
-    tree = index.tree
-    values = {
-        node.id: node.confidence * (0.9 if node.level == "claim" else 0.4)
-        for level in ("claim", "pattern")
-        for node in tree.active(level)
-    }
-    for leaf in tree.active("leaf"):
-        if not leaf.is_over(now):
-            basic = leaf.kind == "boundary" or leaf.attribute != "none"
-            values[leaf.id] = leaf.confidence * (leaf.importance + 0.1) ** 2 * (1 + 2 * basic) / (1 + leaf.about_other)
-    nodes = [(tree[id_], value) for id_, value in values.items()]
-    offers = [
-        _node_offer(node, value, now, "describes the person")
-        for node, value in nodes
-        if not node.stale and scope.allows(index, node)
-    ]
-    return pack(index, offers, budget, count, config)
-
-
-def _node_offer(node: TreeNode, value: float, now: datetime, reason: str) -> Offer:
+def node_offer(node: TreeNode, value: float, now: datetime, reason: str) -> Offer:
     return Offer(value, len(node.text) + _NODE_FRAME, lambda: [node_line(node, now)], reason)
 
 

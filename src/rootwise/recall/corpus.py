@@ -10,7 +10,7 @@ import numpy as np
 
 from rootwise.config import Config
 from rootwise.recall.keywords import Keywords
-from rootwise.records import Message, Span
+from rootwise.records import Message, Span, wall_clock
 from rootwise.text.dates import Period, mentioned_period
 from rootwise.text.terms import STOP_WORDS, terms
 from rootwise.vectors import Floats, Rows, Table, VectorTable
@@ -61,7 +61,9 @@ class Corpus:
         self._vectors.extend(vectors)
         self._keywords.extend([terms(text) for text in texts])
         self._said.extend([message.at.timestamp() for message in messages])
-        periods = [mentioned_period(text, m.at) or Period(m.at, m.at) for text, m in zip(texts, messages, strict=True)]
+        periods = [
+            mentioned_period(text, wall_clock(m)) or Period(m.at, m.at) for text, m in zip(texts, messages, strict=True)
+        ]
         self._from.extend([period.start.timestamp() for period in periods])
         self._to.extend([period.end.timestamp() for period in periods])
         self._speaker.extend([self._speakers.setdefault(m.name, len(self._speakers)) for m in messages])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from rootwise.models.maps import Maps
 from rootwise.recall.bearing import Bearings
 from rootwise.recall.corpus import Corpus, Passage
 from rootwise.records import Indexed, Message, Source, TreeNode
@@ -15,14 +16,14 @@ _MESSAGE_BYTES = 1_000
 
 
 class Index:
-    def __init__(self) -> None:
+    def __init__(self, maps: Maps) -> None:
         self.messages: dict[str, Message] = {}
         self.order: dict[str, int] = {}
         # For an assistant's message, the user's message that it answers.
         self.answers: dict[str, str] = {}
         self.tree = Tree()
         self.corpus = Corpus()
-        self.bearings = Bearings()
+        self.bearings = Bearings(maps)
         self._last_asked: dict[str | None, str] = {}
         self._message_bytes = 0
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from rootwise.config import Config
 from rootwise.reasoning.outline import outline
@@ -11,18 +12,20 @@ from rootwise.tree.graph import Tree, node_id
 from rootwise.tree.judges import Judges
 from rootwise.tree.rivals import close
 
+_BASIC_FACT_IMPORTANCE = 0.35
 
-def admit(tree: Tree, leaves: Iterable[TreeNode], config: Config) -> None:
+
+def admit(tree: Tree, leaves: Iterable[TreeNode], config: Config, now: datetime) -> None:
     """Merge changed leaves into their units at once, with outline rules, so that a boundary need not wait."""
     roots = {root.area: root for root in tree.active("root_memory")}
     touched: dict[Area, list[TreeNode]] = {}
     for leaf in leaves:
-        if _decides(tree, leaf, config):
+        if _decides(tree, leaf, config) and not leaf.is_over(now):
             touched.setdefault(leaf.area, []).append(leaf)
         elif tree.parents(leaf.id, "root_memory"):
             touched.setdefault(leaf.area, [])
     for area, joining in touched.items():
-        _merge(tree, roots.get(area), joining, config)
+        _merge(tree, roots.get(area), joining, config, now)
 
 
 def distil(tree: Tree, judges: Judges) -> None:
@@ -41,17 +44,22 @@ def grounds(tree: Tree, root: TreeNode) -> Grounds:
 
 
 def _decides(tree: Tree, leaf: TreeNode, config: Config) -> bool:
-    weighty = leaf.kind == "boundary" or leaf.attribute != "none" or leaf.importance >= config.root_importance
-    return leaf.active and (weighty or tree.count("successor", leaf.id) > 0) and not tree.vetoed("root_memory", leaf)
+    """Whether a leaf should change answers: it is weighty, a basic fact of the life, or a change to one that was."""
+    changed = any(old.level == "leaf" and _weighty(old, config) for old in tree.find("successor", leaf.id))
+    return leaf.active and (_weighty(leaf, config) or changed) and not tree.vetoed("root_memory", leaf)
 
 
-def _merge(tree: Tree, root: TreeNode | None, joining: Sequence[TreeNode], config: Config) -> None:
-    candidates = {leaf.id: leaf for leaf in (*(tree.supports(root) if root else ()), *joining)}
+def _weighty(leaf: TreeNode, config: Config) -> bool:
+    return leaf.importance >= (_BASIC_FACT_IMPORTANCE if leaf.attribute != "none" else config.root_importance)
+
+
+def _merge(tree: Tree, root: TreeNode | None, joining: Sequence[TreeNode], config: Config, now: datetime) -> None:
+    candidates = {leaf.id: leaf for leaf in (*(tree.supports(root) if root else ()), *joining) if not leaf.is_over(now)}
     ranked = sorted(candidates.values(), key=lambda leaf: (leaf.importance + (leaf.kind == "boundary"), leaf.as_of))
     evidence = sorted(ranked[-config.root_evidence :], key=lambda leaf: (leaf.as_of, leaf.position))
     if not evidence:
         assert root is not None
-        ended = max(tree[link.child].valid_to or root.as_of for link in root.links)
+        ended = max(tree[link.child].valid_to or tree[link.child].expected_end or root.as_of for link in root.links)
         close(tree, root, ended, status="superseded")
         return
     first, links = evidence[0], tuple(Link(leaf.id, 1.0) for leaf in evidence)
@@ -81,4 +89,5 @@ def _worded(root: TreeNode, rules: Sequence[Rule], evidence: Sequence[TreeNode])
     """The unit with these rules, and outlines for any evidence that they leave out."""
     cited = {id_ for rule in rules if rule.kind != "change" for id_ in rule.cites}
     complete = (*rules, *outline(leaf for leaf in evidence if leaf.id not in cited))
-    return replace(root, rules=complete, text=f"{root.area.title()}: {' '.join(rule.text for rule in complete)}")
+    text = " ".join([f"{root.area.title()}:", *(rule.text for rule in complete if rule.text)])
+    return replace(root, rules=complete, text=text)

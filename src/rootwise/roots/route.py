@@ -57,7 +57,14 @@ def _by_root(tree: Tree, ids: Sequence[str], most: int | None = None) -> list[Ac
 def _activation(root: TreeNode, leaves: Sequence[TreeNode]) -> Activation:
     """A unit shows the rule for its most telling fact, and how that fact came about if it is a change."""
     telling = [rule for rule in root.rules if leaves[0].id in rule.cites]
-    rules = [rule for rule in telling if rule.kind != "change"][:1]
+    # An outline says "this", and so must be true of every fact shown beneath it.
+    general = [rule for rule in telling if rule.kind == "outline" and all(leaf.id in rule.cites for leaf in leaves)]
+    rules = [*(rule for rule in telling if rule.kind == "rule"), *general][:1]
     changes = [rule for rule in telling if rule.kind == "change"][:1]
     text = " ".join([*(rule.text for rule in rules), *(f"Changed, so the past is outdated: {c.text}" for c in changes)])
-    return Activation(root, text, tuple(id_ for rule in rules + changes for id_ in rule.cites), tuple(leaves))
+    return Activation(
+        root,
+        text,
+        tuple(id_ for rule in rules + changes if rule.kind != "outline" for id_ in rule.cites),
+        tuple(leaves),
+    )

@@ -33,6 +33,8 @@ class Head:
     tree_version: int = 0
     pruned_at: datetime | None = None
     dropped: int = 0
+    # The version of the model bundle with which the tree was begun.
+    bundle: int = 1
 
 
 def new_epoch() -> str:
@@ -74,10 +76,9 @@ _EARLIER = (
 
 
 def _indexed(row: Row[*_Columns]) -> Indexed:
-    _, id_, seq, session_id, role, origin, name, at, content, metadata, spans, vectors = row
-    message = Message(
-        id_, role, content, at, origin, session_id, name, {} if metadata == "{}" else json.loads(metadata)
-    )
+    _, id_, seq, session_id, role, origin, name, at, content, encoded, spans, vectors, utc_offset = row
+    metadata = {} if encoded == "{}" else json.loads(encoded)
+    message = Message(id_, role, content, at, origin, session_id, name, metadata, utc_offset)
     return Indexed(message, seq, tuple(map(tuple, json.loads(spans))), vectors)
 
 

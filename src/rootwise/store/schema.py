@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import BigInteger, Boolean, Column, Dialect, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "rootwise_version"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
@@ -40,6 +40,7 @@ users = Table(
     Column("tree_version", BigInteger, nullable=False),
     Column("pruned_at", Moment),
     Column("dropped", BigInteger, nullable=False),
+    Column("bundle", Integer, nullable=False, server_default="1"),
 )
 
 messages = Table(
@@ -57,6 +58,7 @@ messages = Table(
     Column("metadata", Text, nullable=False),
     Column("spans", Text, nullable=False),
     Column("vectors", LargeBinary, nullable=False),
+    Column("utc_offset", Integer, nullable=False, server_default="0"),
     Index("messages_in_order", "user_id", "seq", unique=True),
     Index("messages_by_time", "user_id", "at", "seq"),
     Index("messages_by_session", "user_id", "session_id", "seq"),

@@ -8,17 +8,12 @@ from rootwise.records import Span
 PASSAGE_CHARS = 500
 CLAUSE_CHARS = 320
 
+_FIRST_PERSON = r"(?:[Ii]|[Ii]m|[Ii]ve|[Mm]y|[Ww]e)\b"
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:[DdMm]r|[Mm]s|[Ss]t|vs))(?<!\b(?:[Mm]rs|e\.g|i\.e))[.!?…]{1,9}[\"'”’)]?(?=\s)|[。！？।]|\n"
 )
-# Where a second statement starts, so that a change to one does not retire the other.
-_NEW_STATEMENT = re.compile(r"; |,? (?:and|but|plus|also) (?=(?:[Ii]|[Ii]m|[Ii]ve|[Mm]y|[Ww]e)\b)")
-# "My girlfriend Priya and I" is one subject.
-_HALF_A_SUBJECT = re.compile(r"(?:(?!(?:[Ii]|[Ii]m|[Ii]ve|[Ww]e)\b)\S+ )*(?:[Mm]y|[Oo]ur)(?: \w+){1,2}(?: [A-Z]\w+)?")
-# A name outlasts whatever is said in the same breath.
-_NAMING = r"(?:I['’]?m|I am|[Mm]y name(?: is|['’]s))(?: [A-Z][^\W\dA-Z]\w*){1,2}"
-_INTRODUCTION = re.compile(rf"(?:\w+, )?{_NAMING}(,|,? and) (?=I\b)")
-_GREETING_AND_NAME = re.compile(rf"\s*(?:(?i:hi|hello|hey)(?: there)?\W+)?{_NAMING}[.!]?")
+# Where a new statement may start inside what looks like one sentence. The tagger rejoins parts that belong together.
+_JOINT = re.compile(rf"; |(?:,? (?:and|but|plus|also)|,|(?<=[A-Z]\.)) (?={_FIRST_PERSON})")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -61,23 +56,20 @@ def prose(text: str) -> str:
 
 
 def clauses(text: str) -> list[Span]:
-    """The statements in a message's prose."""
+    """A message's prose, cut wherever a new statement may start."""
     text = prose(text)
     spans = []
     for start, end in sentences(text):
-        if introduction := _INTRODUCTION.match(text, start, end):
-            spans.append((start, introduction.start(1)))
-            start = introduction.end()
-        for joint in _NEW_STATEMENT.finditer(text, start, end):
-            if joint[0] == " and " and _HALF_A_SUBJECT.fullmatch(text, start, joint.start()):
-                continue
-            if text.count(" ", start, joint.start()) >= 2 and text.count(" ", joint.end(), end) >= 2:
+        for joint in _JOINT.finditer(text, start, end):
+            if _stands_apart(text[start : joint.start()], joint[0], text[joint.end() : end]):
                 spans.append((start, joint.start()))
                 start = joint.end()
         spans.append((start, end))
     return spans
 
 
-def opens_with_a_name(text: str, end: int) -> bool:
-    """Whether the text up to `end` is only the speaker's name, perhaps after a greeting."""
-    return bool(_GREETING_AND_NAME.fullmatch(text, 0, end))
+def _stands_apart(before: str, joint: str, after: str) -> bool:
+    # A bare comma mostly follows an opening such as "When I was young", unless the writer has begun a statement.
+    if joint == ", " and not re.match(rf"(?:\w+, |(?i:hi|hey|hello) )?{_FIRST_PERSON}", before):
+        return False
+    return " " in before and " " in after

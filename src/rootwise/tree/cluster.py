@@ -30,7 +30,7 @@ def _usable(tree: Tree, leaf: TreeNode) -> bool:
 
 
 def _loose(tree: Tree, leaf: TreeNode) -> bool:
-    return not leaf.themes and _usable(tree, leaf) and not tree.parents(leaf.id, "pattern")
+    return _usable(tree, leaf) and not tree.parents(leaf.id, "pattern")
 
 
 def _recent(leaves: Sequence[TreeNode], config: Config) -> tuple[TreeNode, ...]:

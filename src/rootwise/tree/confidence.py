@@ -8,7 +8,9 @@ from rootwise.config import Config
 from rootwise.records import SECOND_HAND, Source, TreeNode
 from rootwise.tree.graph import Tree
 
-_NEVER_FADES = ("boundary", "hard_boundary", "decision_logic")
+# The most that a pattern or claim can reach, set so that its confidence matches the share that the audit accepts.
+_INFERENCE_LOG_ODDS = 2.6
+_NEVER_FADES = ("boundary", "instruction", "hard_boundary", "decision_logic")
 _FADES_LIKE_EVENTS = ("event", "goal", "trend", "frequency", "continuing_state")
 
 
@@ -74,7 +76,14 @@ def confidence(tree: Tree, node: TreeNode, config: Config, now: datetime | None 
     """The confidence at `now`, or just after the latest evidence."""
     at, log_odds = (log_odds_history(tree, node, config) or [(node.as_of, config.base_log_odds)])[-1]
     days = max(0.0, _days(at, now or at))
-    return round(sigmoid(next_log_odds(log_odds, config.base_log_odds, decay_rate(node, config), days, 0.0)), 4)
+    return calibrated(node, next_log_odds(log_odds, config.base_log_odds, decay_rate(node, config), days, 0.0))
+
+
+def calibrated(node: TreeNode, log_odds: float) -> float:
+    """One reasoner judged every link of an inference, and its errors repeat. So more links never make it certain."""
+    if node.level != "leaf":
+        log_odds = _INFERENCE_LOG_ODDS * math.tanh(log_odds / _INFERENCE_LOG_ODDS)
+    return round(sigmoid(log_odds), 4)
 
 
 def reweigh(tree: Tree, id_: str, config: Config, now: datetime | None = None) -> TreeNode:

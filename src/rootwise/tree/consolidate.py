@@ -6,8 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from rootwise.config import Config
-from rootwise.reasoning.protocol import WEAK, Grounds, Inference
+from rootwise.reasoning.protocol import Case, Grounds, Inference, Judgement
 from rootwise.records import Area, Level, Link, TreeNode
+from rootwise.tree.attach import match
+from rootwise.tree.chance import beats_chance
 from rootwise.tree.cluster import clusters
 from rootwise.tree.confidence import confidence, occasions
 from rootwise.tree.graph import Tree, node_id
@@ -33,10 +35,14 @@ def form_claims(tree: Tree, judges: Judges, now: datetime) -> None:
     for start in range(0, len(unique), _SHOWN_AT_ONCE):
         patterns = _with_company(tree, "pattern", unique[start : start + _SHOWN_AT_ONCE])
         usable = [p for p in patterns if not any(tree.vetoed("claim", leaf) for leaf in p.evidence)]
+        # A claim on a thinner pattern would be turned down, and so proposed and paid for again in every round.
+        usable = [
+            p for p in usable if _carries_a_claim(tree, p.node, judges.config) or tree.parents(p.node.id, "claim")
+        ]
         claims = _with_company(
             tree, "claim", [c for p in usable if p.node.fresh for c in tree.parents(p.node.id, "claim")]
         )
-        if usable:
+        if any(p.node in unique for p in usable):
             _adopt(tree, "claim", judges.reasoner.form_claims(usable, claims, judges.meter), judges, now)
     _retire_unfounded(tree, "claim", judges.config, now)
 
@@ -49,10 +55,16 @@ def _with_company(tree: Tree, level: Level, nodes: Sequence[TreeNode]) -> list[G
 
 
 def well_founded(tree: Tree, node: TreeNode, config: Config) -> bool:
-    """A pattern needs several occasions. A claim needs more, spread over time, and high confidence."""
+    """A pattern needs several occasions, and more than chance would give."""
+    if node.level == "claim":
+        return _carries_a_claim(tree, node, config)
+    enough = occasions(tree.leaves(node)) >= config.pattern_occasions and beats_chance(tree, node, config)
+    return enough and node.confidence >= config.prune_confidence
+
+
+def _carries_a_claim(tree: Tree, node: TreeNode, config: Config) -> bool:
+    """A claim needs more occasions than a pattern, spread over time, and high confidence."""
     leaves = tree.leaves(node)
-    if node.level == "pattern":
-        return occasions(leaves) >= config.pattern_occasions and node.confidence >= config.prune_confidence
     times = [source.at for leaf in leaves for source in leaf.sources]
     return (
         occasions(leaves) >= config.claim_occasions
@@ -64,18 +76,30 @@ def well_founded(tree: Tree, node: TreeNode, config: Config) -> bool:
 def _adopt(tree: Tree, level: Level, inferences: Sequence[Inference], judges: Judges, now: datetime) -> None:
     for inference in inferences:
         same_theme = tree.find(f"{level} theme", inference.themes[0]) if inference.themes else []
-        old = tree.nodes.get(inference.rewrites or "") or next(iter(same_theme), None)
+        same_words = [node for node in tree.active(level) if node.text == inference.text]
+        old = tree.nodes.get(inference.rewrites or "") or next(iter(same_theme + same_words), None)
         node = _draft(tree, level, inference, old, judges.config)
+        if level == "pattern" and not old and occasions(tree.leaves(node)) >= judges.config.pattern_occasions:
+            node = replace(node, links=_capped(tree, [*node.links, *_conflicts(tree, node, judges)], judges.config))
         node = replace(node, confidence=confidence(tree, node, judges.config, now))
         if old or well_founded(tree, node, judges.config):
             tree.put(node if old and old.text == node.text else judges.encode([node])[0])
 
 
+def _conflicts(tree: Tree, pattern: TreeNode, judges: Judges) -> list[Link]:
+    """The leaves from before a new pattern that the validator finds to point the other way."""
+    linked = {link.child for link in pattern.links}
+    opposed = [leaf for theme in pattern.themes[1:] for leaf in tree.find("theme", theme) if leaf.id not in linked]
+    cases = [Case(leaf, (), (pattern,)) for leaf in opposed[-judges.config.pattern_leaves :]]
+    return [
+        Link(case.leaf.id, match(0.0, verdict.score, judges.config), verdict.reason)
+        for case, judgement in zip(cases, judges.reasoner.validate(cases, judges.meter), strict=True)
+        if isinstance(judgement, Judgement) and (verdict := judgement.verdicts.get(pattern.id)) and verdict.score < 0
+    ]
+
+
 def _draft(tree: Tree, level: Level, inference: Inference, old: TreeNode | None, config: Config) -> TreeNode:
     links = {link.child: link for link in inference.links}
-    if level == "pattern":
-        against = [leaf for theme in inference.themes[1:] for leaf in tree.find("theme", theme)]
-        links = {leaf.id: Link(leaf.id, -WEAK, "points the other way") for leaf in against} | links
     # A link keeps the weight and reason that its validation gave it.
     links |= {link.child: link for link in old.links} if old else {}
     kept = _capped(tree, list(links.values()), config)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rootwise.config import Config
 from rootwise.records import Message, Source, TreeNode
 from rootwise.results import Explanation, Node, Quote
-from rootwise.tree.confidence import log_odds_history, sigmoid
+from rootwise.tree.confidence import calibrated, log_odds_history
 from rootwise.tree.graph import Tree
 
 
@@ -37,7 +37,7 @@ def explain(
         supports=tuple(below(tree[link.child], link.reason) for link in node.links if link.weight > 0),
         conflicts=tuple(below(tree[link.child], link.reason) for link in node.links if link.weight < 0),
         replaced=tuple(map(below, tree.find("successor", node.id))),
-        history=tuple((at, round(sigmoid(odds), 4)) for at, odds in log_odds_history(tree, node, config)),
+        history=tuple((at, calibrated(node, odds)) for at, odds in log_odds_history(tree, node, config)),
         reason=reason,
     )
 

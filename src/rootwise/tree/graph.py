@@ -37,7 +37,9 @@ def _keys(node: TreeNode) -> set[Key]:
     keys |= {("override", source.message_id) for source in node.overrides}
     keys |= {("outdated", source.message_id) for source in node.sources if node.status == "superseded"}
     keys |= {("theme", theme) for theme in node.themes if node.active}
-    return keys | {("attribute", node.attribute)} - {("attribute", "none")}
+    if node.attribute != "none":
+        keys |= {("attribute", node.attribute), ("basic fact", node.area)}
+    return keys
 
 
 class Tree:

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from rootwise.config import Config
 from rootwise.records import TreeNode
+from rootwise.tree.chance import beats_chance
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.tree.rivals import close
@@ -12,7 +13,8 @@ from rootwise.tree.rivals import close
 def prune(tree: Tree, config: Config, now: datetime) -> None:
     for level in ("claim", "pattern"):
         for node in tree.active(level):
-            if reweigh(tree, node.id, config, now).confidence < config.prune_confidence:
+            faded = reweigh(tree, node.id, config, now).confidence < config.prune_confidence
+            if faded or not beats_chance(tree, node, config):
                 close(tree, tree[node.id], max(now, node.as_of), status="pruned")
     ended_before = now - timedelta(config.passing_days)
     said_before = now - timedelta(config.stale_orphan_days)

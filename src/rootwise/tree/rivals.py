@@ -14,7 +14,7 @@ _RECENT = 200
 
 
 def find_rivals(tree: Tree, batch: Sequence[TreeNode], config: Config) -> list[tuple[TreeNode, ...]]:
-    """For each new leaf, the nearest leaves in the tree or before it in the batch, and those on its attribute."""
+    """For each new leaf, the nearest leaves in the tree or earlier in the batch, and basic facts that it may end."""
     vectors = stack([leaf.vector for leaf in batch])
     count = config.rival_leaves
     found = []
@@ -27,6 +27,9 @@ def find_rivals(tree: Tree, batch: Sequence[TreeNode], config: Config) -> list[t
             # A model reads languages and paraphrases that the encoder does not, so it also gets the area's latest.
             latest = [*(tree[id_] for id_ in tree.leaf_ids[-_RECENT:]), *batch[:index]]
             rivals += [old for old in latest if old.area == leaf.area and old.kind != "event" and old.active][-2:]
+        # "I retired" ends a job without naming one, or sharing a word with it.
+        basics = [*tree.find("basic fact", leaf.area), *(old for old in batch[:index] if old.attribute != "none")]
+        rivals += [old for old in basics if old.area == leaf.area and _can_meet(leaf, old)][-count:]
         if leaf.attribute != "none":
             same = [*tree.find("attribute", leaf.attribute), *batch[:index]]
             rivals += [old for old in same if old.attribute == leaf.attribute and _can_meet(leaf, old)][-2 * count :]

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from rootwise.reasoning.llm.sensitive import guesses
 from rootwise.records import Span
 from rootwise.text.dates import CALENDAR_WORDS
+from rootwise.text.language import contradicts
 from rootwise.text.safety import holds_secret
 from rootwise.text.spans import prose
 from rootwise.text.terms import terms, words
@@ -12,22 +14,11 @@ from rootwise.text.terms import terms, words
 LONGEST_SENTENCE = 600
 # Words that a third-person restatement or a resolved date adds to any quote.
 _FRAME = frozenset(terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}"))
-_NEGATION = re.compile(
-    r"\b(?:not|no|never|nor|cannot|without|quit|stopped|\w+n['’]t|(?:do|does|did|ca|wo|is|are|was|has|have|could)nt)\b",
-    re.IGNORECASE,
-)
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _NUMBER = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"(?<=\d)[,.](?=\d{3})")
 _NAMED_TIME = CALENDAR_WORDS.replace(" ", "|")
 _DATE = re.compile(rf"\b(?:(?:19|20)\d\d(?:-\d\d){{0,2}}|\d\d? (?:{_NAMED_TIME})|(?:{_NAMED_TIME}) \d\d?)\b", re.I)
-_SENSITIVE = re.compile(
-    r"\b(depress|anxiety|adhd|autis|bipolar|ptsd|ocd\b|neurodiverg|disorder|diabet|cancer|pregnan|alcoholi|addict|disab"
-    r"|muslim|islam|christian|catholic|jewish|hindu|buddhis|sikh|mormon|atheis|religio|devout"
-    r"|gay\b|lesbian|bisexual|queer|transgender|homosexual|heterosexual|asexual|lgbt"
-    r"|republican|democrat|left.wing|right.wing|socialis|politically|ethnic|hispanic|latin[oa]\b|caucasian)",
-    re.IGNORECASE,
-)
 
 
 def locate(quote: str, content: str) -> Span | None:
@@ -58,24 +49,10 @@ def departs(text: str, quote: str, setting: str) -> bool:
     names = {term[:4] for term in set(terms(" ".join(_NAME.findall(text)))) - _FRAME}
     numbers, given = (set(_NUMBER.findall(_THOUSANDS.sub("", part))) for part in (_DATE.sub("", text), setting))
     return (
-        bool(names - _roots(setting) or (given and numbers - given)) or _flips(text, quote) or guesses(text, [setting])
+        bool(names - _roots(setting) or (given and numbers - given))
+        or contradicts(text, quote)
+        or guesses(text, [setting])
     )
-
-
-def _flips(text: str, quote: str) -> bool:
-    """Whether one denies a word that the other, with no denial in it, affirms."""
-
-    def denies(one: str, other: str) -> bool:
-        denied = {term for match in _NEGATION.finditer(one) for term in terms(one[match.end() :])[:1]}
-        return not _NEGATION.search(other) and not denied.isdisjoint(terms(other))
-
-    return denies(text, quote) or denies(quote, text)
-
-
-def guesses(text: str, evidence: Iterable[str]) -> bool:
-    """Whether the text gives a label of health, faith, politics, sexuality or ethnicity that the evidence does not."""
-    stated = " ".join(evidence).lower()
-    return any(label.lower() not in stated for label in _SENSITIVE.findall(text))
 
 
 def is_sound(text: str, evidence: Iterable[str]) -> bool:

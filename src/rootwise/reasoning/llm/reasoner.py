@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Final, TypeVar
@@ -10,9 +11,12 @@ from pydantic_ai.models import Model
 
 from rootwise.config import Config
 from rootwise.errors import ModelError
+from rootwise.models.bundle import Bundle
 from rootwise.reasoning.llm import answer, claims, distil, extract, patterns, route, validate
 from rootwise.reasoning.llm.client import Client, in_batches
 from rootwise.reasoning.llm.replies import BadReply
+from rootwise.reasoning.local.extract import Extractor
+from rootwise.reasoning.local.second_opinion import SecondOpinion, worth_comparing
 from rootwise.reasoning.protocol import Case, Cluster, Evidence, Grounds, Inference, Judgement, Meter, Route, Turn
 from rootwise.records import Rule, TreeNode
 from rootwise.results import Context, Item, Usage
@@ -27,8 +31,9 @@ class ModelReasoner:
     name: Final = "model"
     context_turns: Final = 2
 
-    def __init__(self, model: Model, config: Config, *, owns_model: bool) -> None:
+    def __init__(self, model: Model, bundle: Bundle, config: Config, *, owns_model: bool) -> None:
         self._client, self._config, self._owns_model = Client(model, config), config, owns_model
+        self._check = SecondOpinion(Extractor(bundle, config))
         self.consolidate_after = config.model_consolidate_after
 
     def close(self) -> None:
@@ -40,7 +45,7 @@ class ModelReasoner:
         batches = in_batches(pieces, config.model_batch_messages, lambda p: len(p.text), config.model_batch_chars)
         found: dict[str, list[Evidence]] = {turn.message.id: [] for turn in turns}
         failed: dict[str, ModelError] = {}
-        for batch, result in self._client.each(batches, partial(extract.plan, meter=meter), meter):
+        for batch, result in self._client.each(batches, partial(extract.plan, check=self._check, meter=meter), meter):
             if isinstance(result, BadReply):
                 failed[batch[0].turn.message.id] = result
             else:
@@ -49,6 +54,7 @@ class ModelReasoner:
         return [failed.get(id_, evidence) for id_, evidence in found.items()]
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement | ModelError]:
+        cases = [replace(c, rivals=tuple(r for r in c.rivals if worth_comparing(c.leaf, r))) for c in cases]
         batches = in_batches((case for case in cases if case.rivals or case.patterns), _CASES, lambda _: 0, 0)
         judged: dict[str, Judgement | ModelError] = {}
         for batch, result in self._client.each(batches, partial(validate.plan, meter=meter), meter):
@@ -76,9 +82,15 @@ class ModelReasoner:
         ]
 
     def route(
-        self, query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], meter: Meter, timeout: float | None
+        self,
+        query: str,
+        roots: Sequence[Grounds],
+        claims: Sequence[TreeNode],
+        now: datetime,
+        meter: Meter,
+        timeout: float | None,
     ) -> Route:
-        task = route.plan(query, roots, claims, meter)
+        task = route.plan(query, roots, claims, now, meter)
         return self._client.once(task, meter, timeout or self._config.model_route_timeout)
 
     def answer(self, query: str, context: Context, now: datetime, meter: Meter) -> tuple[str, tuple[Item, ...]]:

@@ -1,10 +1,13 @@
 """Task: choose a query's level, its life areas and the root memories that constrain its answer, in one call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
 from typing import Literal
 
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.replies import Shape, pick
+from rootwise.reasoning.llm.validate import dated
 from rootwise.reasoning.protocol import Grounds, Meter, Route
 from rootwise.records import Area, Rule, TreeNode
 
@@ -18,8 +21,8 @@ the answer is the same for everyone.
 - areas: the life areas that it touches.
 - rules: the numbers of the rules that should change the answer, the most decisive first, at most 5. Imagine the \
 obvious answer, then ask what about this person would make it harmful, impossible or unwanted. Such a rule often \
-shares no word with the request, and outranks one that merely shares its topic. Choose none if nothing would \
-change.
+shares no word with the request, and outranks one that merely shares its topic. Each has the date of its facts: \
+pass over one that has surely run its course by today. Choose none if nothing would change.
 - claims: the numbers of the claims that bear on it, at most 2.
 - keywords: up to 5 words that a relevant past message may hold and the request does not."""
 
@@ -42,16 +45,17 @@ class Reply(Shape):
     keywords: list[str]
 
 
-def plan(query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], meter: Meter) -> Task[Reply, Route]:
+def plan(
+    query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], now: datetime, meter: Meter
+) -> Task[Reply, Route]:
     rules: list[Rule] = []
     areas: dict[str, dict[int, str]] = {}
     for root in roots:
-        for rule in root.node.rules:
-            if rule.kind != "change":
-                rules.append(rule)
-                facts = [leaf.text for leaf in root.evidence if leaf.id in rule.cites and rule.kind == "outline"]
-                areas.setdefault(root.node.area, {})[len(rules)] = " ".join(facts) or rule.text
-    data = {"rules": areas, "claims": {number: claim.text for number, claim in enumerate(claims, 1)}, "request": query}
+        for rule, text in _offered(root, now):
+            rules.append(rule)
+            areas.setdefault(root.node.area, {})[len(rules)] = text
+    numbered_claims = {number: claim.text for number, claim in enumerate(claims, 1)}
+    data = {"today": f"{now:%Y-%m-%d}", "rules": areas, "claims": numbered_claims, "request": query}
 
     def read(reply: Reply) -> Route:
         return Route(
@@ -63,3 +67,13 @@ def plan(query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], meter
         )
 
     return Task(INSTRUCTIONS, data, Reply, 1000, read)
+
+
+def _offered(root: Grounds, now: datetime) -> Iterator[tuple[Rule, str]]:
+    """Each rule with the date of its latest fact. An outline states no fact, so its facts are offered one by one."""
+    for rule in root.node.rules:
+        facts = [leaf for leaf in root.evidence if leaf.id in rule.cites and not leaf.is_over(now)]
+        if rule.kind == "outline":
+            yield from ((replace(rule, cites=(leaf.id,)), dated(leaf)) for leaf in facts)
+        elif rule.kind == "rule" and facts:
+            yield rule, dated(replace(facts[-1], text=rule.text))

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from rootwise.reasoning.llm.client import Task
-from rootwise.reasoning.llm.guards import guesses
 from rootwise.reasoning.llm.replies import Shape, pick
-from rootwise.reasoning.local.validate import surely_unrelated
+from rootwise.reasoning.llm.sensitive import guesses
+from rootwise.reasoning.local.second_opinion import surely_wrong
 from rootwise.reasoning.protocol import STRONG, WEAK, Case, Judgement, Meter, Verdict
 from rootwise.records import TreeNode
+from rootwise.text.dates import Period, iso_name
 
 INSTRUCTIONS = """\
 You maintain what is known about one person. Each case is a newly learned fact, with the numbers of the facts and \
@@ -53,7 +54,9 @@ class Reply(Shape):
 
 
 def dated(leaf: TreeNode) -> str:
-    return f"{leaf.as_of:%Y-%m-%d} {leaf.text}"
+    """A leaf after its date, which is a bare year or month if that is all that the user gave."""
+    start = leaf.as_of if leaf.as_of == leaf.sources[-1].at else leaf.valid_from
+    return f"{iso_name(Period(start, leaf.as_of))} {leaf.text}"
 
 
 def numbered(nodes: Sequence[TreeNode]) -> tuple[list[TreeNode], dict[str, int]]:
@@ -84,7 +87,7 @@ def plan(cases: Sequence[Case], meter: Meter) -> Task[Reply, list[Judgement]]:
             for (case, judgement), fact in zip(
                 pick(judged, [related.case], meter), pick(facts, [related.fact], meter), strict=False
             ):
-                if fact in case.rivals and not surely_unrelated(case.leaf, fact, related.relation):
+                if fact in case.rivals and not surely_wrong(case.leaf, fact, related.relation):
                     judgement.relations[fact.id] = related.relation
                 else:
                     meter.dropped += 1

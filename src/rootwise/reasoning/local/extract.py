@@ -1,147 +1,158 @@
 """Finds the clauses that disclose something, and tags them. A leaf is always the user's own words."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from rootwise.config import Config
-from rootwise.embedding import CACHED_TEXTS, minilm
-from rootwise.reasoning.local import features
-from rootwise.reasoning.local.heads import LABELS, heads
-from rootwise.reasoning.protocol import Evidence
-from rootwise.records import Attribute, Message, Span
+from rootwise.models.bundle import Bundle
+from rootwise.models.tagger import NOTE
+from rootwise.parallel import in_threads
+from rootwise.reasoning.local.sentences import TOPIC, TRAIT
+from rootwise.reasoning.protocol import Evidence, Turn
+from rootwise.records import DECISIVE, SECOND_HAND, Span
+from rootwise.text.language import may_be_english
 from rootwise.text.safety import holds_secret
-from rootwise.text.spans import clauses, opens_with_a_name
+from rootwise.text.spans import clauses
 from rootwise.vectors import Floats, best
 
-TRAIT, TOPIC = "trait:", "topic:"
-# A sentence with one of these leans on the one before, and makes little sense as a leaf of its own.
-_LEANS_BACK = re.compile(
-    r"^(?:that|thats|this|so|which|now)\b|\b(?:it|its|them|they|he|hes|she|shes|instead)\b", re.IGNORECASE
-)
-_CHAT = re.compile(r"[?!]|\b(?:i|im|my|me|we|you|your|please|thanks)\b", re.IGNORECASE)
-_SPEAKER = re.compile(r"\b(?:i|im|ive|my|me|mine|we|our|us|as an?)\b", re.IGNORECASE)
-_LONGEST_JOINED = 220
-_BESIDE, _COLOUR = 0.15, 0.25
-_SURE, _NO_CHANCE = 0.6, 0.01
+# For each of the tagger's outputs, a row of probabilities for each clause.
+Reading = Mapping[str, Floats]
+
+_LONGEST_LEAF, _LONGEST_GAP = 400, 6
+# A flag or an attribute is set only at this probability.
+_SURE = 0.6
+# An episode is too slight to keep for itself, unless it shows a trait this clearly and is this unlikely to be junk.
+_CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
+_LEAST_LASTING = 0.06
+# The weight of any fact that is worth showing, such as a taste, and the most for one that is not surely decisive.
+_PLAIN_FACT_WEIGHT, _MOST_WITHOUT_DECIDING = 0.45, 0.7
+_MOST_TRAITS = 4
+_TRIGGER_SIMILARITY = 0.4
 
 
-def extract(messages: Sequence[Message], config: Config) -> list[list[Evidence]]:
-    """Each message's leaves. Sentences that tell one episode, or lean on the one before, become one leaf."""
-    spans = [[span for span in clauses(m.content) if features.is_english(m.content[slice(*span)])] for m in messages]
-    if said := [m.content[slice(*span)] for m, own in zip(messages, spans, strict=True) for span in own]:
-        # Together they are enough to share among the encoder's threads. What follows finds them in its cache.
-        minilm().embed(said[:CACHED_TEXTS])
-    spans = [_disclosures(message, own, config) for message, own in zip(messages, spans, strict=True)]
-    described = iter(
-        describe([(m.content[slice(*s)], s) for m, own in zip(messages, spans, strict=True) for s in own], config)
-    )
-    return [
-        _joined(m.content, list(islice(described, len(own))), config) for m, own in zip(messages, spans, strict=True)
-    ]
+def read(bundle: Bundle, turn: Turn, spans: Sequence[Span]) -> Reading:
+    before = turn.recent[-1].content if turn.recent else ""
+    return bundle.tagger().read(turn.message.content, spans, NOTE if turn.message.origin in SECOND_HAND else before)
 
 
-def _disclosures(message: Message, spans: list[Span], config: Config) -> list[Span]:
-    text = message.content
-    # What an assistant or another system reports was already chosen as worth remembering, unless it is raw chat.
-    if not spans or message.origin == "reported" or (message.origin == "imported" and not _CHAT.search(text)):
-        return spans
-    chances = heads().classify("disclosure", features.clause_examples(text, spans))["discloses"][:, 1]
-    # A question that never mentions the speaker tells nothing of them, whatever stands beside it.
-    chances *= [text[end - 1] != "?" or bool(_SPEAKER.search(text, start, end)) for start, end in spans]
-    # The head takes a bare name for small talk.
-    chances += [opens_with_a_name(text, end) for _, end in spans]
-    sure = [False, *(chances >= config.leaf_threshold), False]
-    # A story runs on, so a statement beside a sure disclosure needs less.
-    return [
-        span
-        for row, span in enumerate(spans)
-        if sure[row + 1] or ((sure[row] or sure[row + 2]) and chances[row] >= _BESIDE and text[span[1] - 1] != "?")
-    ]
+@dataclass(frozen=True)
+class Extractor:
+    bundle: Bundle
+    config: Config
 
+    def extract(self, turns: Sequence[Turn]) -> list[list[Evidence]]:
+        return in_threads(self.leaves, turns)
 
-def _joined(text: str, parts: Sequence[Evidence], config: Config) -> list[Evidence]:
-    leaves: list[Evidence] = []
-    for part in parts:
-        if leaves and _continues(text, leaves[-1], part):
-            before = leaves.pop()
-            span = before.span[0], part.span[1]
-            [whole] = describe([(text[slice(*span)], span)], config)
-            weightier = max(before, part, key=lambda evidence: evidence.importance)
-            part = replace(
-                weightier if weightier.importance > _SURE else whole, text=whole.text, span=span, themes=whole.themes
-            )
-        leaves.append(part)
-    return leaves
+    def describe(self, text: str) -> Evidence:
+        """The whole text as one leaf, whatever it discloses."""
+        spans = clauses(text) or [(0, len(text))]
+        return self._tagged(text, (0, len(text)), self.bundle.tagger().read(text, spans), slice(None), certain=True)
 
+    def leaves(self, turn: Turn) -> list[Evidence]:
+        text, origin = turn.message.content, turn.message.origin
+        if not (spans := clauses(text)):
+            return []
+        reading = read(self.bundle, turn, spans)
+        found = []
+        for rows in _passages(text, spans, self._wanted(reading, origin), list(reading["joins"][:, 1] >= 0.5)):
+            start, end = spans[rows][0][0], spans[rows][-1][1]
+            if may_be_english(text[start:end]):
+                found.append(self._tagged(text, (start, end), reading, rows, certain=origin == "reported"))
+        return found
 
-def _continues(text: str, before: Evidence, part: Evidence) -> bool:
-    """Facts that can change on their own stay apart, so that a change to one does not retire the other."""
-    gap = text[before.span[1] : part.span[0]]
-    if len(gap) > 6 or "\n" in gap or part.span[1] - before.span[0] > _LONGEST_JOINED or holds_secret(part.text):
-        return False
-    if before.attribute != "none" or part.attribute != "none" or holds_secret(before.text):
-        return False
-    least, most = sorted((before.importance, part.importance))
-    slight = most < _SURE and (least < _COLOUR or "event" in (before.kind, part.kind))
-    return slight or bool(_LEANS_BACK.search(part.text))
+    def _wanted(self, reading: Reading, origin: str) -> list[bool]:
+        junk, _, lasting = reading["grade"].T
+        # An assistant or another system already chose these as worth keeping, though a system may hold raw chat too.
+        if origin == "reported":
+            return [True] * len(junk)
+        if origin == "imported":
+            return list(junk < 0.5)
+        episode = (reading["trait"][:, :-1].max(axis=1) >= _CLEAR_TRAIT) & (junk < _EPISODE_JUNK)
+        # Keeping a trivial remark does little harm, so the threshold weighs a lasting fact only against junk.
+        fact = (lasting >= self.config.leaf_threshold * (lasting + junk)) & (lasting >= _LEAST_LASTING)
+        return list(fact | episode)
 
+    def _tagged(self, text: str, span: Span, reading: Reading, rows: slice, *, certain: bool) -> Evidence:
+        """A leaf of several clauses takes its tags mostly from those that disclose the most."""
+        lasting = reading["grade"][rows, 2]
+        shares = (lasting + 0.01) / (lasting + 0.01).sum()
+        chances = {name: shares @ own[rows] for name, own in reading.items()}
+        values = self.bundle.tagger().outputs
 
-def surely_junk(text: str, span: Span) -> bool:
-    """A second opinion on a model's leaf: whether every clause that it quotes plainly discloses nothing."""
-    spans = clauses(text)
-    quoted = [row for row, (start, end) in enumerate(spans) if start < span[1] and span[0] < end]
-    if not quoted or not features.is_english(text):
-        return False
-    examples = features.clause_examples(text, spans)
-    return bool(heads().classify("disclosure", [examples[row] for row in quoted])["discloses"][:, 1].max() < _NO_CHANCE)
+        def likeliest(output: str) -> Any:
+            return values[output][chances[output].argmax()]
 
+        def if_sure(output: str, otherwise: object) -> Any:
+            return likeliest(output) if chances[output].max() >= _SURE else otherwise
 
-def surely_not_about(quote: str, attribute: Attribute) -> bool:
-    """A second opinion on a model's attribute, which would let one fact retire an unrelated one."""
-    if attribute == "none" or not features.is_english(quote):
-        return False
-    [chances] = heads().classify("attribute", [features.statement(quote, minilm().embed([quote])[0])])["attribute"]
-    return bool(chances[LABELS["attribute"]["attribute"].index(attribute)] < 2 * _NO_CHANCE)
-
-
-def describe(quotes: Sequence[tuple[str, Span]], config: Config) -> list[Evidence]:
-    """Each quote with its kind, life area, importance, themes and triggers."""
-    if not quotes:
-        return []
-    model = heads()
-    vectors = minilm().embed([text for text, _ in quotes])
-    examples = [features.statement(text, vector) for (text, _), vector in zip(quotes, vectors, strict=True)]
-    chances = model.classify("tags", examples) | model.classify("attribute", examples)
-    traits, topics = model.trait_chances(vectors), model.topic_similarities(vectors)
-    situations = model.situation_similarities(vectors)
-
-    def likeliest(output: str, row: int, unless_unsure: object = None) -> Any:
-        labels, own = (LABELS["tags"] | LABELS["attribute"])[output], chances[output][row]
-        return unless_unsure if unless_unsure is not None and own.max() < _SURE else labels[own.argmax()]
-
-    return [
-        Evidence(
-            text=text,
+        weight = float((reading["weight"][rows] @ [0.0, 0.5, 1.0])[lasting >= lasting.max() / 2].max())
+        evidence = Evidence(
+            text=text[slice(*span)],
             span=span,
-            kind=likeliest("kind", row),
-            area=likeliest("area", row),
-            importance=float(chances["weight"][row] @ [0.0, 0.5, 1.0]),
-            emotion=likeliest("emotion", row, "none"),
-            attribute=likeliest("attribute", row, "none"),
-            about_other=likeliest("other", row, False),
-            passing=likeliest("passing", row, False),
+            kind=likeliest("kind"),
+            area=likeliest("area"),
+            importance=weight if certain else self._importance(text[slice(*span)], weight, float(lasting.max())),
+            emotion=if_sure("emotion", "none"),
+            attribute=if_sure("attribute", "none"),
+            about_other=if_sure("other", False),
+            passing=if_sure("passing", False),
             verbatim=True,
-            themes=_themes(traits[row], topics[row], config),
-            triggers=tuple(model.situations[column] for column in best(situations[row], 2)),
         )
-        for row, (text, span) in enumerate(quotes)
-    ]
+        return self._with_themes(evidence, reading["trait"][rows, :-1].max(axis=0))
+
+    def _importance(self, text: str, weight: float, lasting: float) -> float:
+        """Profiles and root memories show a leaf without its message, so it is read again by itself."""
+        [(unclear, _, worth_showing)] = self.bundle.tagger().read(text, [(0, len(text))])["alone"].tolist()
+        # Missing an allergy costs more than showing it in awkward words.
+        if weight * lasting >= DECISIVE and unclear < _SURE:
+            return weight * lasting
+        return float(min(max(weight, _PLAIN_FACT_WEIGHT), _MOST_WITHOUT_DECIDING) * worth_showing)
+
+    def _with_themes(self, evidence: Evidence, traits: Floats) -> Evidence:
+        """Themes only propose patterns, which the pair judge then verifies. Triggers are shown, so they need more."""
+        bundle, config = self.bundle, self.config
+        vectors = bundle.encoder.embed([evidence.text])
+        [topics] = bundle.maps().topic_similarities(vectors)
+        [situations] = bundle.maps().situation_similarities(vectors)
+        # The tagger says whether it shows any trait. On which one, it and the encoder err in different ways.
+        agreed = np.sqrt(traits * bundle.maps().traits(vectors)[0])
+        traits = agreed / agreed.sum() * min(1.0, traits.sum())
+        themes = [
+            TRAIT + name for name in _likeliest(list(bundle.traits), traits, config.trait_threshold, _MOST_TRAITS)
+        ]
+        themes += [TOPIC + name for name in _likeliest(list(bundle.topics), topics, config.topic_threshold, 1)]
+        triggers = _likeliest(bundle.situations, situations, _TRIGGER_SIMILARITY, 2)
+        return replace(evidence, themes=tuple(themes), triggers=tuple(triggers))
 
 
-def _themes(traits: Floats, topics: Floats, config: Config) -> tuple[str, ...]:
-    trait_names, topic_names = list(heads().traits), list(heads().topics)
-    themes = [TRAIT + trait_names[column] for column in best(traits, 2) if traits[column] >= config.trait_threshold]
-    return (*themes, *[TOPIC + topic_names[topics.argmax()]] * bool(topics.max() >= config.topic_threshold))
+def _likeliest(names: Sequence[str], scores: Floats, least: float, most: int) -> list[str]:
+    return [names[column] for column in best(scores, most) if scores[column] >= least]
+
+
+def _passages(text: str, spans: Sequence[Span], wanted: Sequence[bool], joins: Sequence[bool]) -> list[slice]:
+    """The clauses of each leaf. A wanted clause takes in the one before it, if it needs that to make sense."""
+    found: list[slice] = []
+    for row, (start, end) in enumerate(spans):
+        follows_leaf = bool(found) and found[-1].stop == row
+        if row and joins[row] and _adjacent(text, spans[row - 1], (start, end)):
+            first = found[-1].start if follows_leaf else row - 1
+            fits = end - spans[first][0] <= _LONGEST_LEAF
+            # The rest of a sentence may qualify its start, so it comes along even if it discloses nothing.
+            qualifies = (
+                follows_leaf and text[spans[row - 1][1] - 1].isalnum() and "\n" not in text[spans[row - 1][1] : start]
+            )
+            if fits and (wanted[row] or qualifies):
+                if follows_leaf:
+                    found.pop()
+                found.append(slice(first, row + 1))
+        elif wanted[row]:
+            found.append(slice(row, row + 1))
+    return found
+
+
+def _adjacent(text: str, before: Span, after: Span) -> bool:
+    """Code or a secret between or in two clauses keeps them apart, so that it stays out of a leaf."""
+    return after[0] - before[1] <= _LONGEST_GAP + 1 and not holds_secret(text[before[0] : after[1]])

@@ -1,61 +1,76 @@
-"""Words patterns and claims from the catalogue. On thin evidence it says nothing."""
+"""Words patterns and claims, and verifies each piece of evidence against the sentence. On thin evidence it abstains."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rootwise.config import Config
-from rootwise.reasoning.local.extract import TOPIC, TRAIT
-from rootwise.reasoning.local.heads import heads
-from rootwise.reasoning.local.validate import verdict
-from rootwise.reasoning.protocol import STRONG, Cluster, Grounds, Inference
-from rootwise.records import Link, PatternKind, TreeNode
+from rootwise.models.bundle import Bundle
+from rootwise.parallel import in_threads
+from rootwise.reasoning.local.sentences import TALKS_ABOUT, TOPIC, TRAIT, topic_claim, topic_pattern
+from rootwise.reasoning.protocol import STRONG, WEAK, Cluster, Grounds, Inference, Verdict
+from rootwise.records import Link, TreeNode
+from rootwise.text.phrases import mentions, shared_subjects
 
-_FIRM = "Holds firm limits around {}."
-_RECURS: tuple[PatternKind, str] = ("frequency", "Often comes back to {}.")
-# By the emotion or kind that most of a topic's leaves share.
-_TOPIC_PATTERNS: dict[str, tuple[PatternKind, str]] = {
-    "worry": ("condition_trigger", "Tends to worry when it comes to {}."),
-    "joy": ("preference_strength", "Lights up when it comes to {}."),
-    "boundary": ("preference_strength", _FIRM),
-    "preference": ("preference_strength", "Has clear likes and dislikes in {}."),
-    "goal": ("trend", "Keeps making plans around {}."),
-    "state": ("continuing_state", "Has a lot going on with {}."),
-}
+_SUPPORTS, _OPPOSES = 0.7, 0.95
 # A pattern's links are weighted like a validated leaf's of middling similarity.
 _CLUSTERED = 0.8
 
 
-def name_pattern(cluster: Cluster) -> Inference | None:
-    theme, old = cluster.theme, cluster.pattern
-    if theme is None:
+@dataclass(frozen=True)
+class Inferrer:
+    bundle: Bundle
+    config: Config
+
+    def verdict(self, leaf: TreeNode, sentence: str, themes: Sequence[str]) -> Verdict:
+        """The tagger and the pair judge must agree. `themes` are the pattern's own, and then its opposite."""
+        if themes:
+            proposed, opposed = themes[0] in leaf.themes, not set(themes[1:]).isdisjoint(leaf.themes[:1])
+        else:
+            proposed, opposed = mentions(leaf.text, sentence.removeprefix(TALKS_ABOUT)), False
+        if proposed or opposed:
+            _, supports, opposes = self.bundle.judge().verdict(leaf.text, sentence)
+            if proposed and supports >= _SUPPORTS:
+                return Verdict(STRONG, "")
+            if opposed and opposes >= _OPPOSES:
+                return Verdict(-WEAK, "points the other way")
+        return Verdict(0.0, "")
+
+    def name_pattern(self, cluster: Cluster) -> Inference | None:
+        if (worded := self._wording(cluster)) is None:
+            return None
+        sentence, themes = worded
+        verdicts = in_threads(lambda leaf: self.verdict(leaf, sentence, themes), cluster.leaves)
+        judged = zip(cluster.leaves, verdicts, strict=True)
+        links = tuple(Link(leaf.id, _CLUSTERED) for leaf, verdict in judged if verdict.score > 0)
+        if not links:
+            return None
+        return Inference(sentence, "frequency", links, themes, cluster.pattern.id if cluster.pattern else None)
+
+    def form_claim(self, grounds: Grounds) -> Inference | None:
+        pattern = grounds.node
+        theme, links = next(iter(pattern.themes), ""), (Link(pattern.id, STRONG),)
+        if trait := self.bundle.traits.get(theme.removeprefix(TRAIT)):
+            return Inference(trait.claim, trait.kind, links, (theme,))
+        topic = theme.removeprefix(TOPIC)
+        if self.bundle.topics.get(topic) == "leisure" and len(grounds.evidence) > self.config.claim_occasions:
+            return Inference(topic_claim(topic), "identity", links, (theme,))
         return None
-    themes: tuple[str, ...] = (theme,)
-    if trait := heads().traits.get(theme.removeprefix(TRAIT)):
-        kind, text = "frequency", trait.pattern
-        themes += (TRAIT + trait.opposite,) if trait.opposite else ()
-    elif theme.removeprefix(TOPIC) in heads().topics and cluster.leaves:
-        kind, template = _TOPIC_PATTERNS.get(_prevailing(cluster.leaves), _RECURS)
-        text = template.format(theme.removeprefix(TOPIC))
-    else:
-        return None
-    links = tuple(Link(leaf.id, _CLUSTERED * verdict(leaf, themes).score) for leaf in cluster.leaves)
-    return Inference(text, kind, links, themes, old.id if old else None)
 
+    def _wording(self, cluster: Cluster) -> tuple[str, tuple[str, ...]] | None:
+        """The sentence and the themes of the pattern that a cluster may show."""
+        theme = cluster.theme or ""
+        if trait := self.bundle.traits.get(theme.removeprefix(TRAIT)):
+            return trait.pattern, (theme, TRAIT + trait.opposite) if trait.opposite else (theme,)
+        if theme.removeprefix(TOPIC) in self.bundle.topics:
+            return topic_pattern(theme.removeprefix(TOPIC)), (theme,)
+        if cluster.pattern:
+            return (cluster.pattern.text, ()) if cluster.pattern.text.startswith(TALKS_ABOUT) else None
+        subject = None if cluster.loose else self._subject([leaf.text for leaf in cluster.leaves])
+        return (topic_pattern(subject), ()) if subject else None
 
-def _prevailing(leaves: Sequence[TreeNode]) -> str:
-    tally = Counter(tag for leaf in leaves for tag in (leaf.emotion, leaf.kind))
-    return next((tag for tag in _TOPIC_PATTERNS if tally[tag] >= 2 * len(leaves) / 3), "")
-
-
-def form_claim(grounds: Grounds, config: Config) -> Inference | None:
-    pattern = grounds.node
-    theme, links = next(iter(pattern.themes), ""), (Link(pattern.id, STRONG),)
-    topic = theme.removeprefix(TOPIC)
-    if trait := heads().traits.get(theme.removeprefix(TRAIT)):
-        return Inference(trait.claim, trait.kind, links, (theme,))
-    if pattern.text == _FIRM.format(topic):
-        return Inference(f"Does not bend on {topic}.", "hard_boundary", links, (theme,))
-    pastime = heads().topics.get(topic) == "leisure" and pattern.kind != "condition_trigger"
-    if pastime and len(grounds.evidence) > config.claim_occasions:
-        return Inference(f"Keeps a lasting place in life for {topic}.", "identity", links, (theme,))
-    return None
+    def _subject(self, texts: Sequence[str]) -> str | None:
+        """Outside the catalogue, the user's own word for what the texts share: the one nearest to their meaning."""
+        if not (subjects := shared_subjects(texts, self.config.pattern_occasions)):
+            return None
+        encoder = self.bundle.encoder
+        return subjects[int((encoder.embed(subjects) @ encoder.embed(texts).mean(axis=0)).argmax())]

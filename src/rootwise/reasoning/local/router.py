@@ -1,14 +1,13 @@
 """Routes a query with no model call."""
 
-from rootwise.reasoning.local import features
-from rootwise.reasoning.local.heads import heads
+from rootwise.models.bundle import Bundle
 from rootwise.reasoning.protocol import Route
-from rootwise.vectors import Floats
+from rootwise.text.language import may_be_english
 
 
-def route_locally(query: str, cue: Floats) -> Route:
-    """The share of each level is the chance that the query is of its type. `cue` is the query's MiniLM vector."""
-    if not features.is_english(query):
+def route_locally(bundle: Bundle, query: str) -> Route:
+    """The share of each level is the chance that the query is of its type."""
+    if not may_be_english(query):
         return Route(facts=0.8, advice=0.2, character=0.0)
-    fact, request, character, _ = heads().classify("query", [features.statement(query, cue)])["type"][0].tolist()
+    fact, request, character, _ = bundle.maps().query_type(query, bundle.encoder.embed([query])[0]).tolist()
     return Route(fact, request, character)

@@ -1,0 +1,118 @@
+"""What the local reasoner makes of messages that it was not trained on."""
+
+import json
+from collections import Counter
+from datetime import UTC, datetime
+
+import corpus
+import pytest
+from support import only, tell, texts
+
+from rootwise import Memory
+
+CASES = [json.loads(line) for line in (corpus.DATA / "test" / "judgements.jsonl").read_text("utf-8").splitlines()]
+LONG_AFTER = datetime(2026, 9, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def memory(db):
+    with Memory(db) as opened:
+        yield opened
+
+
+def judged_as_expected(memory, user, case):
+    ids = [
+        memory.add(message, user_id=user, session_id=str(number)).message_ids
+        for number, message in enumerate(case["messages"])
+    ]
+    leaves = memory.nodes(user_id=user, level="leaf", history=True)
+    first = [leaf for leaf in leaves if leaf.sources[0].message_id in ids[0]]
+    match case["expect"]:
+        case "superseded":
+            return bool(first) and all(leaf.status == "superseded" and len(leaf.sources) == 1 for leaf in first)
+        case "kept":
+            return bool(first) and all(leaf.status == "active" for leaf in first)
+        case "over":
+            return bool(first) and all(leaf.expected_end and leaf.expected_end < LONG_AFTER for leaf in first)
+        case "last adds nothing":
+            return not any(source.message_id in ids[-1] for leaf in leaves for source in leaf.sources)
+        case expected:
+            return bool(leaves) == {"leaf": True, "no leaf": False}[expected]
+
+
+def test_nine_in_ten_hard_cases_and_every_denial_are_judged_rightly(memory):
+    missed = [case for number, case in enumerate(CASES) if not judged_as_expected(memory, str(number), case)]
+    assert len(missed) <= len(CASES) / 10, missed
+    assert not Counter(case["kind"] for case in missed)["denial"], missed
+
+
+def test_a_denial_is_no_repeat(memory):
+    tell(memory, ["I'm pregnant.", "I'm not pregnant."])
+    assert texts(memory) == ["I'm not pregnant."]
+
+
+def test_an_abbreviation_does_not_tie_two_facts_together(memory):
+    tell(memory, ["I live in the U.S. I'm allergic to penicillin.", "I moved to Porto."])
+    assert texts(memory) == ["I'm allergic to penicillin.", "I moved to Porto."]
+
+
+def test_parts_of_one_message_do_not_retire_each_other(memory):
+    tell(memory, ["I GOT THE JOB. senior PM, 92k, start 1 Feb. accepted this morning and handed in my notice"])
+    assert texts(memory) and texts(memory) == texts(memory, history=True)
+
+
+def test_a_moved_date_leaves_the_role_standing(memory):
+    tell(memory, ["im maid of honour", "wedding got moved"])
+    assert all(node.status == "active" for node in memory.nodes(user_id="ana", level="leaf", history=True))
+
+
+def test_a_dropped_subject_stays_with_its_person(memory):
+    tell(memory, ["Dad's coming over. Hates spicy food. Diabetic too."])
+    assert texts(memory) and all("Dad" in text for text in texts(memory))
+
+
+def test_an_everyday_pin_is_no_secret(memory):
+    tell(memory, ["I'm allergic to nickel so my brooch pin is plastic", "I bank with Norvik and my pin is 4821."])
+    assert only(memory, "nickel") and not any("4821" in text for text in texts(memory))
+
+
+@pytest.mark.parametrize("text", ["Vivo a Roma da tre anni", "Soy vegana", "Ik woon al jaren in Gent met mijn vrouw."])
+def test_other_languages_make_no_leaf(memory, text):
+    tell(memory, [text])
+    assert texts(memory) == []
+
+
+def test_a_retirement_ends_the_job(memory):
+    tell(memory, ["I teach chemistry at a secondary school.", "I retired in July."])
+    assert texts(memory) == ["I retired in July."]
+
+
+def test_a_plan_lies_ahead_and_is_over_after_its_day(memory):
+    memory.add("Getting married on 14 June", user_id="ana", at="2025-01-10")
+    leaf = only(memory, "married")
+    assert leaf.valid_from.date().isoformat() == "2025-01-10"
+    assert "2025-06-15" <= leaf.expected_end.date().isoformat() <= "2025-07-15"
+
+
+@pytest.mark.parametrize("own_time", [True, False])
+def test_yesterday_is_the_speakers_own(memory, own_time):
+    message, at = {"role": "user", "content": "I tore my ACL yesterday."}, "2025-03-10T20:00-08:00"
+    memory.add(message | {"at": at} if own_time else message, user_id="ana", at=None if own_time else at)
+    memory.restore(memory.export(user_id="ana"), user_id="copy")
+    memory.rebuild(user_id="copy")
+    assert {only(memory, "ACL", user=user).valid_from.date().isoformat() for user in ("ana", "copy")} == {"2025-03-09"}
+
+
+def test_a_profile_opens_with_the_basics_and_leaves_out_chatter(memory):
+    said = [
+        "I love Italian opera and go whenever I can.",
+        "From now on, always answer in British English.",
+        "I'm severely allergic to peanuts.",
+        "Thanks! That worked.",
+        "I have a dentist appointment tomorrow.",
+        "I work as a vet.",
+        "I live in Leeds.",
+        "My name is Ana.",
+    ]
+    tell(memory, said)
+    assert [item.text for item in memory.profile(user_id="ana").items] == [said[n] for n in (7, 6, 5, 2, 1, 0)]

@@ -1,0 +1,104 @@
+import gzip
+import json
+import random
+
+import corpus
+import human
+import pytest
+from tagger_data import TaggerData, clause_tags
+
+from rootwise.text.terms import words
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    monkeypatch.setattr(corpus, "DATA", tmp_path)
+    (tmp_path / "train").mkdir()
+    (tmp_path / "labels").mkdir()
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("parse", "line", "cause"),
+    [
+        (corpus.marked, "{{I live in Leeds::state house 2}}", "'house' is not one of"),
+        (corpus.marked, "{{I live in Leeds::state home 2 =town}}", "'town' is not one of"),
+        (corpus.marked, "{{I live in Leeds::state home 2}", "a mark is broken"),
+        (corpus.update, "replaces | home | home | I live in Leeds", "4 field"),
+        (corpus.update, "retires | - | - | one | two", "'retires' is not one of"),
+        (corpus.verdict, "yes | one | two", "'yes' is not one of"),
+        (corpus.alone, "3 | I live in Leeds", "'3' is not one of"),
+        (corpus.query, "advice | what now?", "'advice' is not one of"),
+        (human.label_line, "0123456789abcdef | oasst | 4 1", "not enough values"),
+    ],
+)
+def test_a_malformed_line_stops_training_and_is_named(data, parse, line, cause):
+    (data / "train" / "some.txt").write_text(f"\n{line}\n", encoding="utf-8")
+    with pytest.raises(ValueError, match=rf"some\.txt, line 2: .*{cause}"):
+        corpus.read("train", "some", parse)
+
+
+def test_marks_label_clauses_and_say_which_belong_together():
+    message = corpus.marked("Hello. {{Dad's here. Hates chilli.::preference food 2 other}} {{I'm tired::1}}")
+    labels = [(tags["grade"], tags.get("joins")) for _, tags in clause_tags(message)]
+    assert labels == [({0}, None), ({2}, {False}), ({2}, {True}), ({1}, {False})]
+
+
+def test_labels_find_their_text_by_its_digest(data):
+    row = {"text": "Hi. I live in Leeds.", "before": "Hello"}
+    (data / "chat.jsonl.gz").write_bytes(gzip.compress(json.dumps(row).encode()))
+    (data / "labels" / "train.txt").write_text(f"{human.digest(**row)} | chat | 4-20 state home 2 =home\n")
+    [(source, message)] = human.labelled(human.load(data), "train")
+    assert (source, message.before, message.marks[0].tags["attribute"]) == ("chat", "Hello", {"home"})
+    with pytest.raises(LookupError, match="not among the texts"):
+        list(human.labelled({}, "train"))
+
+
+def test_the_labelled_splits_are_large_and_apart():
+    splits = {split: corpus.read("labels", split, human.label_line) for split in ("train", "dev", "test")}
+    keys = [key for rows in splits.values() for key, *_ in rows]
+    assert len(keys) == len(set(keys)) > 8_000
+    assert {"realtalk", "hh_helpful"}.isdisjoint(source for _, source, _ in splits["train"] + splits["dev"])
+
+
+def test_every_epoch_gets_all_the_graded_text_and_the_filled_in_frames():
+    data = TaggerData([corpus.Marked("Hello there", [], "Hi")], [], [])
+    for seed in (0, 1):
+        drawn = data.epoch(random.Random(seed))
+        said = {message.text.removesuffix(".") for message in drawn}
+        assert all(message.text.removesuffix(".") in said for message in data.graded)
+        assert all(0 <= mark.start < len(message.text) for message in drawn for mark in message.marks)
+    assert any("Bogota" in message.text for message in data.updated)
+
+
+def test_no_test_pair_is_trained_on():
+    cases = map(json.loads, (corpus.DATA / "test" / "judgements.jsonl").read_text("utf-8").splitlines())
+    tested = [[message["content"] for message in case["messages"][:2]] for case in cases]
+    tested += [[row.first, row.second] for row in corpus.read("test", "updates", corpus.update)]
+    names = ("updates", "implied", "denials", "rivals")
+    trained = {str([words(r.first), words(r.second)]) for n in names for r in corpus.read("train", n, corpus.update)}
+    assert [pair for pair in tested if str(list(map(words, pair))) in trained] == []
+
+
+def test_the_shipped_runner_computes_what_was_trained():
+    torch = pytest.importorskip("torch")
+    from adapting import Adapted, Sample, Target, fit
+
+    from rootwise.models.bases import deberta_base
+    from rootwise.models.hub import DEBERTA
+    from rootwise.models.judge import PairJudge, pair_ids
+    from rootwise.models.transformer import Transformer
+
+    torch.manual_seed(0)
+    base, tokenizer = deberta_base(), DEBERTA.tokenizer()
+    # Nonsense labels, which only the adapter and its head can have learned.
+    pairs = {("Red boats sink.", "Cats sing."): 1, ("Seven pears.", "A long way from home."): 3}
+    samples = []
+    for (earlier, later), relation in pairs.items():
+        ids = pair_ids(tokenizer, later, earlier)
+        allowed = torch.tensor([column == relation or column > 3 for column in range(7)]).numpy()
+        samples.append(Sample(ids, [0] * len(ids), [Target(0, len(ids), allowed)]))
+    model = Adapted(base, [4, 3], rank=4, frozen=6)
+    list(fit(model, lambda _: samples, epochs=25, rate=3e-3, shares=[1.0, 1.0]))
+    judge = PairJudge(tokenizer, Transformer(base, model.export()), model.export())
+    assert all(judge.relation(*pair)[relation] > 0.9 for pair, relation in pairs.items())

@@ -1,0 +1,52 @@
+"""The pairs that the judge learns from. Each is a label, the first input and the second."""
+
+import random
+
+import corpus
+import human
+
+from rootwise.reasoning.local.sentences import topic_pattern
+
+Pair = tuple[str, str, str]
+
+
+class JudgeData:
+    """`texts` are people's messages by digest, from which the real rivals and verdicts are quoted."""
+
+    def __init__(self, texts: dict[str, tuple[str, str]]) -> None:
+        self.updates = [
+            row for name in ("updates", "implied", "denials") for row in corpus.read("train", name, corpus.update)
+        ]
+        self.rivals = [
+            row._replace(first=human.quoted(texts, row.first), second=human.quoted(texts, row.second))
+            for row in corpus.read("labels", "rivals", corpus.update)
+        ]
+        self.updates += corpus.read("train", "rivals", corpus.update)
+        self.verdicts = corpus.read("train", "verdicts", corpus.verdict)
+        for label, reference, sentence in corpus.read("labels", "verdicts", corpus.verdict):
+            self.verdicts.append((label, human.quoted(texts, reference), sentence))
+        self.traits = {entry.heading[0]: entry for entry in corpus.entries("train", "traits")}
+        self.topics = corpus.entries("train", "topics")
+
+    def epoch(self, rng: random.Random) -> list[Pair]:
+        updates = [*self.updates, *self.rivals, *corpus.framed_updates(3, rng)]
+        # The same words again are a repeat. Without these, two near-identical statements would mostly be a change.
+        updates += [row._replace(relation="repeats", second=row.first.lower()) for row in rng.sample(self.updates, 150)]
+        pairs = [(row.relation, _retyped(row.second, rng), _retyped(row.first, rng)) for row in updates]
+        return pairs + self.verdicts + self._catalogued(rng)
+
+    def _catalogued(self, rng: random.Random) -> list[Pair]:
+        pairs, traits = [], list(self.traits.values())
+        for trait in traits:
+            sentence, opposite = trait.heading[4], self.traits.get(trait.heading[1])
+            pairs += [("supports", line, sentence) for line in rng.sample(trait.lines, 24)]
+            pairs += [("opposes", line, sentence) for line in rng.sample(opposite.lines, 4)] if opposite else []
+            others = [other for other in rng.sample(traits, 4) if other not in (trait, opposite)]
+            pairs += [("unrelated", rng.choice(other.lines), sentence) for other in others]
+        return pairs + [("supports", rng.choice(topic.lines), topic_pattern(topic.heading[0])) for topic in self.topics]
+
+
+def _retyped(text: str, rng: random.Random) -> str:
+    """Capitals and full stops differ from file to file, and must not hint at the label."""
+    text = text.rstrip(".") + "." * (rng.random() < 0.5 and text.rstrip(".")[-1].isalnum())
+    return rng.choice([text, text, text.lower(), text[0].upper() + text[1:]])
