@@ -77,14 +77,17 @@ def client(address: str, users: int, seed: int, until: float) -> list[tuple[floa
     return outcomes
 
 
-def load(db: str, users: int, seconds: int) -> dict[str, float]:
-    with served(db, "--cache-mb", str(CACHE_MB)) as server, ThreadPoolExecutor(CLIENTS) as pool:
+def load(db: str, users: int, seconds: int, workers: int) -> dict[str, float]:
+    with (
+        served(db, "--cache-mb", str(CACHE_MB // workers), "--workers", str(workers)) as server,
+        ThreadPoolExecutor(CLIENTS) as pool,
+    ):
         until, memory = time.monotonic() + seconds, {}
         running = [pool.submit(client, server.url.removeprefix("http://"), users, n, until) for n in range(CLIENTS)]
         for quarter in range(1, 5):
             time.sleep(max(0.0, until - seconds * (1 - quarter / 4) - time.monotonic()))
             resident = re.search(r"^process_resident_memory_bytes (\S+)", server.get("/metrics").text, re.MULTILINE)
-            memory[f"server memory after quarter {quarter}, MB"] = float(resident[1]) / 2**20
+            memory[f"one process's memory after quarter {quarter}, MB"] = float(resident[1]) / 2**20
         times, statuses = zip(*(outcome for future in running for outcome in future.result()), strict=True)
     percentiles = statistics.quantiles(times, n=100)
     figures = {"requests/s": len(times) / seconds, "p50, ms": percentiles[49], "p99, ms": percentiles[98]}
@@ -116,11 +119,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--workers", type=int, default=2, help="Server processes, which share out the cache.")
     args = parser.parse_args()
     with Postgres() as postgres, tempfile.TemporaryDirectory() as folder:
         files = [str(Path(folder) / name) for name in ("crowded.db", "lone.db")]
         for name, (db, lone_db) in {"PostgreSQL": [postgres.database() for _ in files], "SQLite": files}.items():
-            show(name, populate(db, lone_db, args.users) | load(db, args.users, args.seconds))
+            show(name, populate(db, lone_db, args.users) | load(db, args.users, args.seconds, args.workers))
         times = {f"{count} worker(s)": drain_time(postgres.database(), count) for count in (1, 4)}
         show(f"Seconds to understand a message from each of {WAITING_USERS} users, at one second a call", times)
 

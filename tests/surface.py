@@ -10,9 +10,8 @@ import typer
 import rootwise
 from rootwise import adapters
 from rootwise.cli import app
-from rootwise.engine.arguments import Narrowing
-from rootwise.engine.keys import Keys
 from rootwise.server.app import create_app
+from rootwise.service.keys import Keys
 
 PINNED = Path(__file__).with_name("surface.txt")
 
@@ -67,7 +66,7 @@ def surface():
     classes = {name: getattr(module, name) for module in (rootwise, adapters) for name in module.__all__}
     listed = {name: members(kind) for name, kind in (classes | {"Memory.keys": Keys}).items()}
     listed["AsyncMemory"] = (name for name in vars(rootwise.AsyncMemory) if name[0] != "_")
-    listed |= {"narrowing": Narrowing.__annotations__, **routes()}
+    listed |= routes()
     listed |= {f"rootwise {name}": options for name, options in commands().items()}
     return [f"{name}: {' '.join(part.replace(' ', '') for part in parts)}".strip() for name, parts in listed.items()]
 

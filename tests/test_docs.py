@@ -3,12 +3,15 @@
 import re
 import shlex
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from surface import commands, routes
 from test_cli import run
 
 import rootwise
+from rootwise.config import SETTINGS
+from rootwise.errors import Code
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,5 +65,10 @@ def test_every_command_and_option_is_documented():
 
 def test_every_route_and_method_is_documented():
     assert [route for route in routes() if f"`{route}`" not in text(ROOT / "docs" / "server.md")] == []
-    methods = [name for name in vars(rootwise.Memory) if name[0] != "_"]
+    methods = [name for name in dir(rootwise.Memory) if name[0] != "_"]
     assert [name for name in methods if f"{name}(" not in text(ROOT / "docs" / "api.md")] == []
+
+
+def test_every_setting_and_error_code_is_documented():
+    manual = text(ROOT / "docs" / "api.md") + text(ROOT / "docs" / "server.md")
+    assert [name for name in (*SETTINGS, *get_args(Code)) if f"`{name}`" not in manual] == []

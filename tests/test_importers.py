@@ -6,6 +6,8 @@ from support import ALLERGY, texts
 
 from rootwise import InputError
 from rootwise.importers import files
+from rootwise.importers.protocol import Document
+from rootwise.importers.registry import best_fitting, importers
 
 T = 1705749780  # 2024-01-20 11:23 UTC
 SAID, REPLY = "I'm allergic to crème brûlée.", "Noted."
@@ -185,9 +187,9 @@ def test_bad_records_are_skipped_counted_and_located(memory, tmp_path):
 def test_the_speaker_and_the_date_order_are_asked_for(memory, tmp_path):
     path = write(tmp_path / "c.txt", f"01/02/24, 11:23 - Ana: {SAID}\n03/02/24, 11:23 - Bo: Hi")
     for options, cause in (
-        ({}, r"--me NAME.*'Ana' \(1\), 'Bo'"),
+        ({}, r"The speakers: 'Ana' \(1\), 'Bo'"),
         ({"me": "Cy"}, "no one"),
-        ({"me": "Ana"}, "--date-order"),
+        ({"me": "Ana"}, "Day first or month first"),
     ):
         with pytest.raises(InputError, match=cause):
             memory.import_chats(path, user_id="ana", **options)
@@ -210,3 +212,16 @@ def test_other_files_get_a_clear_error(memory, tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=cause):
         memory.import_chats(tmp_path / name, user_id="ana")
+
+
+def test_detection_does_not_depend_on_the_order_of_importers(tmp_path):
+    file = files.on_disk(write(tmp_path / "c.txt", "23/03/24, 11:23 - Ana: text, message, role"), "c.txt")
+    records = [
+        None,
+        {"mapping": {}, "messages": []},
+        {"memory": "x", "role": "user"},
+        {"chat_messages": [], "mapping": {}},
+    ]
+    for among in (importers(), importers()[::-1]):
+        found = [{one.name for one in best_fitting(Document(file, "", record), among)} for record in records]
+        assert found == [{"WhatsApp"}, {"ChatGPT"}, {"OpenAI messages"}, {"ChatGPT", "Claude"}]

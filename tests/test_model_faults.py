@@ -220,3 +220,18 @@ def test_a_mistaken_model_setting_creates_no_file(db, options, error, cause):
     with pytest.raises(error, match=cause):
         Memory(db, **options)
     assert not db.exists()
+
+
+def test_a_servers_ways_can_be_set_instead_of_found_out(db, server):
+    with server.memory(db, model_json="prompt", model_thinks="yes", model_output_tokens=7000) as memory:
+        memory.add(ALLERGY, user_id="ana")
+    [body] = [call.body for call in server.calls]
+    assert "response_format" not in body and 7000 in body.values()
+
+
+def test_background_work_for_one_user_does_not_wait_for_anothers(modelled, server):
+    server.script["extract"] = lambda call: server.release.wait(60) and None if "slow" in str(call.data) else None
+    modelled.add("I am slow.", user_id="bo", wait=False)
+    modelled.add(ALLERGY, user_id="ana", wait=False)
+    eventually(lambda: texts(modelled) == [ALLERGY])
+    assert modelled.status(user_id="bo").pending == 1

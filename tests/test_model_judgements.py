@@ -4,7 +4,7 @@ import pytest
 from model_server import leaf
 from support import REPAIRS, on, only, tell, texts
 
-from rootwise.reasoning.llm.sensitive import guesses
+from rootwise.text.sensitive import guesses
 
 
 def sent(server, task):

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -5,6 +6,8 @@ from pathlib import Path
 import pytest
 from serving import ROOTWISE, bearer, served
 from support import ALLERGY, REPAIRS, eventually, only, stored_bytes, tell
+
+from rootwise import Memory
 
 ANA = {"user_id": "ana"}
 
@@ -98,3 +101,20 @@ def test_schemathesis_finds_no_server_error(memory, client, tmp_path):
     command += ["--checks", "not_a_server_error,response_schema_conformance", "--suppress-health-check", "all"]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert result.returncode == 0, result.stdout + client.log.read_text()
+
+
+def test_several_processes_serve_one_store_and_a_revoked_key_stops_at_once_on_all(db):
+    with Memory(db) as memory, served(db, "--workers", "2") as client:
+        key, secret = memory.keys.create(user_id=None)
+        # A new connection each time, so that both processes get some.
+        headers, processes = bearer(secret) | {"Connection": "close"}, set()
+        assert client.post("/v1/messages", params=ANA, json={"messages": ALLERGY}, headers=headers).json()["created"]
+
+        def both_have_answered():
+            assert client.get("/v1/status", params=ANA, headers=headers).json()["messages"] == 1
+            processes.update(re.findall(r'process="(\d+)"', client.get("/metrics", headers=headers).text))
+            return len(processes) == 2
+
+        eventually(both_have_answered)
+        memory.keys.revoke(key.id)
+        assert {client.get("/v1/status", params=ANA, headers=headers).status_code for _ in range(20)} == {401}

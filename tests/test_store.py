@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 from services import free_port
 from support import ALLERGY, REPAIRS, WordEmbedder, connected, eventually, execute, on, tell, texts
 
-from rootwise import AsyncMemory, Config, InputError, Memory, ModelError, StoreError
+from rootwise import AsyncMemory, InputError, Memory, ModelError, StoreError
 from rootwise.store import schema
 
 
@@ -114,7 +114,7 @@ def test_async_memory_mirrors_memory(db):
             return await memory.recall("What should I eat?", user_id="ana")
 
     assert ALLERGY in asyncio.run(use()).text
-    public = {name for name in vars(Memory) if name[0] != "_"} - {
+    public = {name for name in dir(Memory) if name[0] != "_"} - {
         "attach",
         "backup",
         "check",
@@ -129,11 +129,6 @@ def test_a_closed_memory_says_so(memory):
     memory.close()
     with pytest.raises(StoreError, match="closed"):
         memory.add("hello", user_id="ana")
-
-
-def test_a_bad_setting_is_named():
-    with pytest.raises(InputError, match="pattern_leaves"):
-        Config(pattern_leaves=0)
 
 
 @pytest.mark.parametrize(

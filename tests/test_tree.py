@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 from support import ALLERGY, REPAIRS, assert_traceable, on, only, tell, texts
 
-from rootwise import Config, InputError, NotFoundError
+from rootwise import InputError, NotFoundError
 from rootwise.tree.attach import match
 from rootwise.tree.confidence import next_log_odds
 
@@ -159,8 +159,8 @@ def test_the_confidence_formula():
 
 
 def test_similarity_alone_never_attaches():
-    assert match(1.0, 0.0, Config()) == 0
-    assert match(0.5, -1.0, Config()) == pytest.approx(-0.85)
+    assert match(1.0, 0.0) == 0
+    assert match(0.5, -1.0) == pytest.approx(-0.85)
 
 
 def test_a_correction_overrides_a_leaf_and_outlasts_a_rebuild(memory):

@@ -1,11 +1,14 @@
 import shutil
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 from support import ALLERGY, REPAIRS, execute, on, tell, texts
 
 from rootwise import Config, InputError, Memory, StoreError
+from rootwise.store.database import Database
 
 QUERIES = ["What did I fix?", "What should I eat?", "What is this person like?"]
 RELEASED = Path(__file__).parent / "released"
@@ -57,31 +60,49 @@ def test_upkeep_does_not_create_a_missing_store(db, action):
     assert not db.exists()
 
 
+def rewritten(change):
+    """Damage to the first message that only a fault in rootwise itself could do."""
+
+    def damage(rows):
+        first = next(rows.messages_after())
+        rows.delete_messages([first])
+        rows.insert_messages([change(first)])
+
+    return damage
+
+
+def twin_claim(rows):
+    rows.save_nodes([structs.replace(node, id="twin") for node in rows.nodes_after() if node.level == "claim"], 1)
+
+
 @pytest.mark.parametrize(
     ("damage", "finding"),
     [
-        ("DELETE FROM messages WHERE id = 'd0'", "cites a span that message d0 does not have"),
-        ("DELETE FROM messages WHERE id = 'd140'", "never forgotten, yet are missing"),
+        ("DELETE FROM messages WHERE seq = 1", "cites a span that message d0 does not have"),
+        ("DELETE FROM messages WHERE seq = 8", "never forgotten, yet are missing"),
         ("DELETE FROM nodes WHERE level = 'pattern'", "which is missing"),
         ("DELETE FROM users", "has rows in messages, but none in users"),
         ("DELETE FROM arrivals WHERE seq = 1", "no record of its arrival"),
-        ("UPDATE messages SET content = upper(content)", "differs from its quote"),
-        ("UPDATE messages SET vectors = substr(vectors, 1, 10) WHERE id = 'd0'", "wrong vectors"),
+        (
+            rewritten(lambda m: m._replace(message=replace(m.message, content=ALLERGY.upper()))),
+            "differs from its quote",
+        ),
+        (rewritten(lambda m: m._replace(vectors=m.vectors[:10])), "wrong vectors"),
         ("UPDATE nodes SET body = 'oops'", "cannot be read"),
         ("UPDATE nodes SET version = 99", "ahead of the tree's version"),
-        ("INSERT INTO pending VALUES ('ana', 'ghost', 0, 0, 0)", "missing message ghost"),
-        (
-            "INSERT INTO nodes SELECT user_id, 'twin', version, level, status, replace(body, id, 'twin'), vector, cues "
-            "FROM nodes WHERE level = 'claim'",
-            "duplicates",
-        ),
+        ("INSERT INTO pending VALUES ('ana', 77, 0, 0)", "missing message number 77"),
+        (twin_claim, "duplicates"),
     ],
 )
 def test_check_says_what_is_wrong(store, damage, finding):
     with Memory(store) as memory:
         tell(memory, [ALLERGY, *REPAIRS, "What is the capital of Peru?"])
     assert Memory.check(store) == []
-    execute(store, damage)
+    if callable(damage):
+        with Database(store) as database, database.write("ana") as rows:
+            damage(rows)
+    else:
+        execute(store, damage)
     assert finding in "\n".join(Memory.check(store))
 
 
@@ -92,7 +113,7 @@ def test_caches_stay_within_their_bound_and_change_no_result(store):
             assert small.recall(QUERIES[0], user_id=user, now=on(99)) == large.recall(
                 QUERIES[0], user_id=user, now=on(99)
             )
-        assert 0 < sum(slot.size() for slot in small._space._slots.values()) <= 200_000
+        assert 0 < small._parts.deriver.users.caches.bytes <= 200_000
 
 
 @pytest.mark.parametrize("fixture", sorted(RELEASED.glob("*.db")), ids=lambda path: path.name)

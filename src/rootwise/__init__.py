@@ -12,11 +12,11 @@ from rootwise.results import Answer, Context, Explanation, ImportReport, Item, N
 if TYPE_CHECKING:
     from rootwise.async_memory import AsyncMemory
     from rootwise.embedding import Embedder
-    from rootwise.engine.addon import AddOn
     from rootwise.memory import Memory
+    from rootwise.service.addon import AddOn
 
 # These bring in numpy and SQLAlchemy, which code that only needs the records or errors should not pay for.
-_LATE = {"AddOn": "engine.addon", "AsyncMemory": "async_memory", "Embedder": "embedding", "Memory": "memory"}
+_LATE = {"AddOn": "service.addon", "AsyncMemory": "async_memory", "Embedder": "embedding", "Memory": "memory"}
 
 __all__ = [
     "AddOn",

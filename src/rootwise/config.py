@@ -1,98 +1,118 @@
-"""Every threshold and limit, in one frozen record."""
+"""The limits and operational settings, in one frozen record."""
 
+import math
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from rootwise.errors import InputError
+from rootwise.retired_config import RetiredConfig
 
 Part = Literal["patterns", "claims", "paths", "root_memories", "router", "rules", "evidence"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Config:
-    """The papers give no parameter values, so these are ours, chosen on the suites and `training/data/dev`."""
+class _Range(NamedTuple):
+    least: float
+    most: float = math.inf
 
-    # Limits
-    max_message_chars: int = 200_000
-    max_batch_messages: int = 10_000
-    max_batch_chars: int = 20_000_000
-    cache_bytes: int = 512 * 2**20
-    sweep_interval: float = 15.0
 
-    # The local reasoner: the probability that each judgement needs
-    leaf_threshold: float = 0.35
-    replace_threshold: float = 0.75
-    repeat_threshold: float = 0.7
-    trait_threshold: float = 0.025
-    topic_threshold: float = 0.45
+_Count = Annotated[int, _Range(1)]
+_Seconds = Annotated[float, _Range(0.001)]
 
-    # The model reasoner
-    model_timeout: float = 300.0
-    model_route_timeout: float = 120.0
-    model_output_tokens: int = 8_192
-    model_attempts: int = 3
-    model_concurrency: int = 4
-    model_batch_messages: int = 20
-    model_batch_chars: int = 12_000
-    model_consolidate_after: int = 20
 
-    # Writing: match = similarity_weight * cosine + (1 - similarity_weight) * verdict
-    similarity_weight: float = 0.3
-    attach_threshold: float = 0.35
-    rival_leaves: int = 4
-    rival_similarity: float = 0.28
-    candidate_patterns: int = 5
-    passing_days: int = 30
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Config(RetiredConfig):
+    """Settings for `Memory`. The command line and the server read each from `ROOTWISE_` and its name in capitals.
 
-    # Confidence: the starting log-odds, what one occasion adds, and half-lives in days
-    base_log_odds: float = 0.0
-    evidence_weight: float = 0.8
-    mood_half_life: float = 14.0
-    event_half_life: float = 365.0
-    taste_half_life: float = 1460.0
+    Args:
+        max_message_chars: The longest message.
+        max_batch_messages: The most messages in one `add`.
+        max_batch_chars: The most characters in one `add`.
+        cache_bytes: The memory for users' indexes and trees. The user in hand is kept even if larger.
+        sweep_interval: The seconds between a worker's looks for pending work.
+        background_threads: How many users' pending work one process does at once, when there is no broker.
+        model_timeout: The seconds to wait for one reply of the model.
+        model_route_timeout: The same for routing, after which the local router stands in.
+        model_output_tokens: The most tokens that a reply may take.
+        model_attempts: How often a call is tried when the server fails or is busy.
+        model_concurrency: The most calls at once.
+        model_batch_messages: The most messages that one call reads.
+        model_batch_chars: The most characters of messages that one call reads.
+        model_consolidate_after: The new leaves that set off a consolidation.
+        model_json: "schema" has the server enforce the shape of replies, and "prompt" only asks for it. "auto" tries
+            the first, and changes to the second if the server rejects the request.
+        model_thinks: "yes" gives every reply all of `model_output_tokens`, which a model that thinks needs. "auto"
+            does so once a reply has been cut short before its JSON began.
+        model_context_tokens: The server's context window, if it may cut a longer prompt silently. 0 is unknown.
+        without: The parts of the method that recall leaves out, for ablations.
+    """
 
-    # Consolidation
-    cluster_similarity: float = 0.55
-    cluster_window_days: int = 730
-    pattern_occasions: int = 3
-    pattern_leaves: int = 24
-    claim_occasions: int = 4
-    claim_confidence: float = 0.8
-    claim_spread_days: int = 21
-    prune_confidence: float = 0.55
-    stale_orphan_days: int = 365
-    lasting_importance: float = 0.3
-
-    # Root memories
-    root_importance: float = 0.45
-    root_evidence: int = 40
-    root_activation: float = 0.3
-    active_roots: int = 3
-
-    # Recall
-    keyword_weight: float = 0.2
-    window_weight: float = 1.0
-    previous_turn_share: float = 0.25
-    next_turn_share: float = 0.1
-    speaker_bonus: float = 5.0
-    date_bonus: float = 7.0
-    search_temperature: float = 1.8
-    bearing_temperature: float = 0.08
-    importance_bonus: float = 1.0
-    least_leaf_share: float = 0.01
-    token_cost: float = 1e-7
-
-    # The parts of the method that recall leaves out, for ablations
+    max_message_chars: _Count = 200_000
+    max_batch_messages: _Count = 10_000
+    max_batch_chars: _Count = 20_000_000
+    cache_bytes: _Count = 512 * 2**20
+    sweep_interval: Annotated[float, _Range(0.001, 10**6)] = 15.0
+    background_threads: Annotated[int, _Range(1, 256)] = 4
+    model_timeout: _Seconds = 300.0
+    model_route_timeout: _Seconds = 120.0
+    model_output_tokens: _Count = 8_192
+    model_attempts: _Count = 3
+    model_concurrency: _Count = 4
+    model_batch_messages: _Count = 20
+    model_batch_chars: _Count = 12_000
+    model_consolidate_after: _Count = 20
+    model_json: Literal["auto", "schema", "prompt"] = "auto"
+    model_thinks: Literal["auto", "yes", "no"] = "auto"
+    model_context_tokens: Annotated[int, _Range(0)] = 0
     without: tuple[Part, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.without, tuple) or any(part not in get_args(Part) for part in self.without):
             raise InputError(f"Config.without must be a tuple of {', '.join(get_args(Part))}, not {self.without!r}.")
-        for setting in (setting for setting in fields(self) if setting.name != "without"):
-            value = getattr(self, setting.name)
-            whole = setting.type is int
-            if isinstance(value, bool) or not isinstance(value, int if whole else (int, float)):
-                raise InputError(f"Config.{setting.name} must be a {'whole ' * whole}number, not {value!r}.")
-            positive = whole or setting.name.endswith(("half_life", "temperature", "timeout", "interval"))
-            if positive and not value > 0:
-                raise InputError(f"Config.{setting.name} must be above zero, not {value!r}.")
+        for name, kind in SETTINGS.items():
+            _check(f"Config.{name}", getattr(self, name), kind)
+        for retired in fields(RetiredConfig):
+            if (value := getattr(self, retired.name)) != retired.default:
+                _check(f"Config.{retired.name}", value, _as_released(retired.name, retired.type))
+                warnings.warn(f"Config.{retired.name} no longer has an effect.", FutureWarning, stacklevel=3)
+
+    def __repr__(self) -> str:
+        return f"Config({', '.join(f'{name}={getattr(self, name)!r}' for name in Config.__annotations__)})"
+
+
+# Each setting that the environment can give, with its type.
+SETTINGS: dict[str, Any] = {name: kind for name, kind in Config.__annotations__.items() if name != "without"}
+
+
+def settings_from(environment: Mapping[str, str]) -> dict[str, Any]:
+    """The checked values of the variables such as `ROOTWISE_CACHE_BYTES` that are set."""
+    found: dict[str, Any] = {}
+    for name, kind in SETTINGS.items():
+        variable = f"ROOTWISE_{name.upper()}"
+        if text := environment.get(variable, "").strip():
+            try:
+                found[name] = text if get_origin(kind) is Literal else get_args(kind)[0](text)
+            except ValueError:
+                found[name] = text
+            _check(variable, found[name], kind)
+    return found
+
+
+def _as_released(name: str, number: Any) -> Any:
+    if number is int:
+        return _Count
+    return Annotated[float, _Range(0, 1) if name.endswith("_threshold") else _Range(-math.inf)]
+
+
+def _check(name: str, value: object, kind: Any) -> None:
+    if get_origin(kind) is Literal:
+        if value not in get_args(kind):
+            raise InputError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r:.60}.")
+        return
+    number, (least, most) = get_args(kind)
+    if isinstance(value, bool) or not isinstance(value, int | float) or (number is int and isinstance(value, float)):
+        raise InputError(f"{name} must be {'a whole number' if number is int else 'a number'}, not {value!r:.60}.")
+    if not least <= value <= most:
+        allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be {allowed}, not {value!r:.60}.")

@@ -1,53 +1,45 @@
-"""The facade: checks arguments, and hands each call to the engine."""
+"""`Memory`: opens a store, and carries out requests in this process."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from datetime import UTC, datetime
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import Literal, Self
 
 from rootwise.adapters import MemorySource
 from rootwise.config import Config
+from rootwise.contract.calls import Calls
+from rootwise.contract.requests import Request, Result
+from rootwise.contract.values import choice, whole_number
 from rootwise.embedding import Embedder
-from rootwise.engine import amend, archive, erase, inspection, upkeep
-from rootwise.engine.addon import AddOn
-from rootwise.engine.arguments import (
-    Narrowing,
-    choice,
-    identifier,
-    json_object,
-    moment,
-    optional_identifier,
-    scope,
-    whole_number,
-)
-from rootwise.engine.assembly import assemble, open_broker
-from rootwise.engine.background import Background
-from rootwise.engine.derive import Deriver
-from rootwise.engine.importing import import_path
-from rootwise.engine.intake import take_in
-from rootwise.engine.keys import Keys
-from rootwise.engine.parsing import Messages, parse_correction, parse_messages, parse_query
-from rootwise.engine.resend import Batch
-from rootwise.engine.retrieve import Retriever
 from rootwise.errors import InputError
-from rootwise.importers.records import Options
-from rootwise.records import Level, Message
-from rootwise.results import Answer, Context, Explanation, ImportReport, Node, Progress, Receipt, Status
+from rootwise.models.bundle import shipped_bundle
+from rootwise.results import Progress
+from rootwise.runtime.background import Worker
+from rootwise.runtime.derive import Deriver
+from rootwise.runtime.users import Users
+from rootwise.service import upkeep
+from rootwise.service.add import Intake
+from rootwise.service.addon import AddOn
+from rootwise.service.assembly import Parts, checked_encoder, open_reasoner, open_scheduler, use_cases
+from rootwise.service.keys import Keys
+from rootwise.service.recall import Retriever
 from rootwise.store.database import Database, Location
-from rootwise.text.dates import Time, utc_offset
-
-if TYPE_CHECKING:
-    from rootwise.engine.broker import Broker
+from rootwise.text.tokens import estimate_tokens
 
 
-class Memory:
+class Memory(Calls):
     """Long-term memory for any number of users. One instance is safe to share across threads.
 
-    `db` is a postgresql:// URL or the path of a SQLite file, by default in the user's data folder. `llm` is a name
-    such as `"openai:MODEL"`, or a pydantic-ai model. Without one, the local reasoner makes every judgement. With a
-    redis:// `broker`, background work goes to `rootwise worker` processes instead of a thread.
+    Args:
+        db: A postgresql:// URL or the path of a SQLite file. Default: `memory.db` in the user's data folder.
+        llm: A name such as "openai:MODEL", or a pydantic-ai model. Without one, the local reasoner judges everything.
+        llm_base_url: A compatible server for the model.
+        router: Who routes queries: "model", the default with an `llm`, or "local", which makes no call.
+        embedder: What turns text into vectors for search. Default: the built-in MiniLM.
+        count_tokens: A function from text to a count, under which budgets hold. Default: a cautious estimate.
+        config: Limits and operational settings.
+        broker: A redis:// URL. Background work then goes to `rootwise worker` processes, and not to threads.
     """
 
     def __init__(
@@ -62,25 +54,34 @@ class Memory:
         config: Config | None = None,
         broker: str | None = None,
     ) -> None:
+        config, bundle = config or Config(), shipped_bundle()
         if router is not None and choice(router, "router", ("model", "local")) == "model" and llm is None:
-            raise InputError("router='model' needs an llm.")
+            raise InputError("router='model' needs an llm.", code="model_needed")
         if count_tokens is not None and not callable(count_tokens):
             raise InputError("count_tokens must be a function from text to a count.")
         if broker is not None and not str(broker).startswith(("redis://", "rediss://")):
             raise InputError("broker must be a redis:// or rediss:// URL.")
-        self._space = space = assemble(db, llm, llm_base_url, embedder, config)
-        self._retriever = Retriever(space, count_tokens, model_routes=llm is not None and router != "local")
-        self._background: Background | Broker = Background(space)
-        self.keys = Keys(space.database)
-        try:
-            with space.database.whole() as store:
-                space.encoder.require(store.encoder())
-            if broker is not None:
-                self._background = open_broker(space, broker)
-            self._background.resume()
-        except BaseException:
-            self.close()
-            raise
+        if not isinstance(config, Config):
+            raise InputError(f"config must be a rootwise.Config, not {type(config).__name__}.")
+        encoder = checked_encoder(embedder, bundle)
+        with ExitStack() as opened:
+            reasoner = open_reasoner(llm, llm_base_url, bundle, config)
+            opened.callback(reasoner.close)
+            self._database = Database(db)
+            users = Users(self._database, bundle, encoder.embedder.name, config.cache_bytes)
+            opened.callback(users.close)
+            with self._database.whole() as store:
+                users.require_embedder(store.encoder())
+            deriver = Deriver(users, reasoner, encoder)
+            scheduler = open_scheduler(broker, deriver, config)
+            opened.callback(scheduler.close)
+            scheduler.resume()
+            self._opened = opened.pop_all()
+        routing = reasoner if llm is not None and router != "local" else None
+        retriever = Retriever(users, bundle, encoder.embedder, routing, count_tokens or estimate_tokens, config)
+        self._parts = Parts(Intake(users, encoder, reasoner.name), deriver, retriever, scheduler)
+        self._use_cases = use_cases(self._parts, bundle, config)
+        self.keys = Keys(self._database)
 
     def __enter__(self) -> Self:
         return self
@@ -90,225 +91,84 @@ class Memory:
 
     def close(self) -> None:
         """Release the store. Unfinished work stays pending, and resumes when the store is next opened."""
-        self._background.close()
-        self._space.close()
-
-    def add(
-        self,
-        messages: Messages,
-        *,
-        user_id: str,
-        session_id: str | None = None,
-        at: Time | None = None,
-        metadata: Mapping[str, Any] | None = None,
-        wait: bool = True,
-    ) -> Receipt:
-        """Store messages durably and searchably, then understand them: now, or with `wait=False` in the background."""
-        user_id = _user(user_id)
-        batch = Batch(
-            parse_messages(messages, user_id, self._space.config),
-            optional_identifier(session_id, "session_id"),
-            moment(at, "at"),
-            datetime.now(UTC),
-            json_object(metadata, "metadata"),
-            utc_offset(at),
-        )
-        return self._understand(user_id, take_in(self._space, user_id, batch), wait=wait)
-
-    def recall(
-        self,
-        query: Messages,
-        *,
-        user_id: str,
-        budget: int = 1500,
-        now: Time | None = None,
-        timeout: float | None = None,
-        **narrowing: Unpack[Narrowing],
-    ) -> Context:
-        """What bears on a query, or on the latest messages, in at most `budget` tokens.
-
-        `timeout` is the most seconds to wait for a model's routing before the local router stands in.
-        """
-        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-            raise InputError(f"timeout must be a number of seconds above zero, not {timeout!r}.")
-        text, budget = parse_query(query, self._space.config), whole_number(budget, "budget")
-        return self._retriever.recall(_user(user_id), text, budget, scope(narrowing), _now(now), timeout)
-
-    def profile(
-        self, *, user_id: str, budget: int = 500, now: Time | None = None, **narrowing: Unpack[Narrowing]
-    ) -> Context:
-        """Who this person is, for a system prompt."""
-        return self._retriever.profile(_user(user_id), whole_number(budget, "budget"), scope(narrowing), _now(now))
-
-    def ask(self, query: Messages, *, user_id: str, budget: int = 1500, now: Time | None = None) -> Answer:
-        """Recall, then have the model answer with citations. Needs an `llm`."""
-        text, budget = parse_query(query, self._space.config), whole_number(budget, "budget")
-        return self._retriever.ask(_user(user_id), text, budget, _now(now))
-
-    def consolidate(self, *, user_id: str, now: Time | None = None, progress: Progress | None = None) -> Receipt:
-        """Finish pending work and run the offline pass. `now` defaults to the time of the latest message."""
-        return Deriver(self._space, _user(user_id), finish=True, now=moment(now, "now"), progress=progress).run()
-
-    def nodes(
-        self,
-        *,
-        user_id: str,
-        level: Level | None = None,
-        history: bool = False,
-        limit: int | None = None,
-        offset: int = 0,
-    ) -> list[Node]:
-        """The tree's nodes, oldest first. `history=True` adds superseded and pruned ones."""
-        if level is not None:
-            choice(level, "level", ("leaf", "pattern", "claim", "root_memory"))
-        return inspection.nodes(self._space, _user(user_id), level, history, *_page(limit, offset))
-
-    def messages(
-        self, *, user_id: str, session_id: str | None = None, limit: int | None = None, offset: int = 0
-    ) -> list[Message]:
-        """The stored messages, in the order in which they were said."""
-        with self._space.database.read(_user(user_id)) as rows:
-            return rows.page(optional_identifier(session_id, "session_id"), *_page(limit, offset))
-
-    def explain(self, id: str, *, user_id: str) -> Explanation:
-        """The paths from a node or message down to dated quotes, and how its confidence moved."""
-        return inspection.explanation(self._space, _user(user_id), identifier(id, "id"))
-
-    def correct(self, id: str, text: str, *, user_id: str) -> Receipt:
-        """Override a node with the user's own word. The receipt's first `created` id is the new leaf."""
-        user_id, text = _user(user_id), parse_correction(text)
-        receipt = amend.correct(self._space, user_id, identifier(id, "id"), text, datetime.now(UTC))
-        return self._mend(user_id, receipt)
-
-    def forget(
-        self,
-        *,
-        user_id: str,
-        message_id: str | None = None,
-        node_id: str | None = None,
-        session_id: str | None = None,
-        everything: bool = False,
-    ) -> Receipt:
-        """Erase exactly one target and all text derived from it. The receipt lists what was `removed`."""
-        user_id = _user(user_id)
-        given = {"message_id": message_id, "node_id": node_id, "session_id": session_id}
-        targets = {name: identifier(value, name) for name, value in given.items() if value is not None}
-        if not isinstance(everything, bool) or len(targets) + everything != 1:
-            raise InputError("forget takes exactly one of message_id, node_id, session_id and everything=True.")
-        if everything:
-            return Receipt(removed=tuple(erase.forget_everything(self._space, user_id)))
-        [(name, target)] = targets.items()
-        forget = {"message_id": erase.forget_message, "node_id": erase.forget_node, "session_id": erase.forget_session}
-        return self._mend(user_id, Receipt(removed=tuple(forget[name](self._space, user_id, target))))
-
-    def export(self, *, user_id: str) -> list[str]:
-        """Everything about a user, as versioned JSON Lines."""
-        return archive.export(self._space, _user(user_id))
-
-    def restore(self, lines: Iterable[str] | str, *, user_id: str) -> Receipt:
-        """Load an export into a user who has no memory yet."""
-        return archive.restore(self._space, _user(user_id), lines)
-
-    def rebuild(self, *, user_id: str, progress: Progress | None = None) -> Receipt:
-        """Derive the tree again with this instance's reasoner. Corrections stay, and so does what was forgotten."""
-        amend.reset_tree(self._space, _user(user_id))
-        return self.consolidate(user_id=user_id, progress=progress)
-
-    def import_chats(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        user_id: str,
-        me: str | None = None,
-        date_order: Literal["dmy", "mdy", "ymd"] | None = None,
-        dry_run: bool = False,
-        progress: Progress | None = None,
-    ) -> ImportReport:
-        """Import and understand a chat export or notes: a file, a folder or a zip. It can be repeated at any time.
-
-        `me` is the user's name in a chat between people, and `date_order` settles dates such as 01/02/2024.
-        """
-        if not isinstance(path, str | os.PathLike) or not str(path):
-            raise InputError(f"path must name a file or a folder, not {path!r:.60}.")
-        if date_order is not None:
-            choice(date_order, "date_order", ("dmy", "mdy", "ymd"))
-        options = Options(optional_identifier(me, "me"), date_order)
-        report = import_path(self._space, _user(user_id), Path(path).expanduser(), options, dry_run, progress)
-        return report if dry_run else replace(report, usage=self.consolidate(user_id=user_id, progress=progress).usage)
+        self._opened.close()
 
     def users(self, *, limit: int | None = None, offset: int = 0) -> list[str]:
-        with self._space.database.whole() as store:
-            return store.user_ids(*_page(limit, offset))
+        """The ids of the users who have a memory, in order.
 
-    def status(self, *, user_id: str) -> Status:
-        return inspection.status(self._space, _user(user_id))
+        Args:
+            limit: The most to return.
+            offset: How many to skip.
+        """
+        limit = None if limit is None else whole_number(limit, "limit", 0)
+        with self._database.whole() as store:
+            return store.user_ids(limit, whole_number(offset, "offset", 0))
 
     def attach(self, source: MemorySource) -> AddOn:
-        """Root memories on top of another memory system."""
-        return AddOn(self._space, self._retriever, source)
+        """Root memories on top of another memory system.
+
+        Args:
+            source: That system, such as `Mem0Source(mem0)` from `rootwise.adapters`.
+        """
+        return AddOn(source, self._parts.intake, self._parts.deriver, self._parts.retriever)
 
     def work(self, *, concurrency: int = 4) -> None:
-        """Be a worker for the `broker`, on this many users at once, until the process is told to stop."""
-        if isinstance(self._background, Background):
+        """Be a worker for the `broker`, until the process is told to stop.
+
+        Args:
+            concurrency: How many users to work on at once.
+        """
+        if not isinstance(self._parts.scheduler, Worker):
             raise InputError("A worker needs a broker: pass broker= to Memory, or --broker to the command.")
-        self._background.work(whole_number(concurrency, "concurrency"))
+        self._parts.scheduler.work(whole_number(concurrency, "concurrency"))
 
     @staticmethod
     def check(db: Location, *, progress: Progress | None = None) -> list[str]:
-        """A sentence for each thing that is wrong with a store."""
+        """A sentence for each thing that is wrong with a store.
+
+        Args:
+            db: The store, which must exist.
+            progress: Called with a stage's name, how much is done, and the total.
+        """
         with Database(db, create=False) as database:
             return upkeep.check(database, progress)
 
     @staticmethod
     def copy(db: Location, to: str | os.PathLike[str], *, progress: Progress | None = None) -> int:
-        """Copy all users and keys into an empty store of either kind, and return the number of users."""
+        """Copy all users and keys into another store, and return the number of users.
+
+        Args:
+            db: The store to copy.
+            to: An empty store of either kind.
+            progress: Called with a stage's name and how much is done.
+        """
         with Database(db, create=False) as source, Database(to) as target:
             return upkeep.copy(source, target, progress)
 
     @staticmethod
     def backup(db: Location, to: str | os.PathLike[str]) -> None:
-        """Write a consistent copy of a SQLite store, which may be in use."""
+        """Write a consistent copy of a SQLite store.
+
+        Args:
+            db: The store, which may be in use.
+            to: A file that does not exist yet.
+        """
         with Database(db, create=False) as database:
             database.back_up(Path(to).expanduser())
 
     @staticmethod
     def reindex(db: Location, *, embedder: Embedder | None = None, progress: Progress | None = None) -> None:
-        """Move a store to another embedder, by default the built-in one. An interrupted run can be repeated."""
-        space = assemble(db, None, None, embedder, None)
-        try:
-            with space.database.whole() as store:
-                user_ids = store.user_ids()
-            for done, user_id in enumerate(user_ids, 1):
-                amend.reindex(space, user_id)
-                if progress:
-                    progress("Reindexing", done, len(user_ids))
-        finally:
-            space.close()
+        """Move a store to another embedder. An interrupted run can be repeated.
 
-    def _understand(self, user_id: str, stored: Receipt, *, wait: bool) -> Receipt:
-        if not wait:
-            self._background.request(user_id)
-            return stored
-        derived = Deriver(self._space, user_id).run()
-        created, superseded = stored.created + derived.created, stored.superseded + derived.superseded
-        return replace(stored, created=created, superseded=superseded, pending=derived.pending, usage=derived.usage)
+        Args:
+            db: The store.
+            embedder: The new embedder. Default: the built-in one.
+            progress: Called with a stage's name, how much is done, and the total.
+        """
+        encoder = checked_encoder(embedder, shipped_bundle())
+        with Database(db) as database:
+            upkeep.reindex(database, encoder, progress)
 
-    def _mend(self, user_id: str, receipt: Receipt) -> Receipt:
-        """Rebuild what other evidence still supports. A correction or a forget never waits for a model."""
-        if self._space.reasoner.name == "local" and inspection.reasoner_of(self._space, user_id) == "local":
-            return self._understand(user_id, receipt, wait=True)
-        if self._space.reasoner.name == "model":
-            self._background.request(user_id)
-        return replace(receipt, pending=self.status(user_id=user_id).pending)
-
-
-def _user(user_id: object) -> str:
-    return identifier(user_id, "user_id")
-
-
-def _now(now: Time | None) -> datetime:
-    return moment(now, "now") or datetime.now(UTC)
-
-
-def _page(limit: int | None, offset: int) -> tuple[int | None, int]:
-    return None if limit is None else whole_number(limit, "limit", 0), whole_number(offset, "offset", 0)
+    def _send(self, request: Request[Result]) -> Result:
+        result: Result = self._use_cases[type(request)](request)
+        return result

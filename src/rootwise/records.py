@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 Level = Literal["message", "leaf", "pattern", "claim", "root_memory"]
 Role = Literal["user", "assistant", "other", "system", "tool"]
@@ -33,13 +33,39 @@ Span = tuple[int, int]
 AREAS: tuple[Area, ...] = get_args(Area)
 OWN_WORD = ("user", "correction")
 SECOND_HAND = ("reported", "imported")
-# The importance from which an answer that ignores a fact could be harmful, impossible or plainly unwanted.
-DECISIVE = 0.75
+# A server remembers for this long that it let a key in. A change that shuts anyone out waits as long before it returns.
+ADMISSION_SECONDS = 0.5
 
 
 def fingerprint(*parts: object) -> str:
     """A stable digest of the parts, from which their text cannot be read."""
     return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=16).hexdigest()
+
+
+def id_key(message_id: str) -> str:
+    """Rows are found by this, so that the ids which callers choose stand only beside the text, and go with it."""
+    return fingerprint("id", message_id)
+
+
+def session_key(session_id: str | None) -> str:
+    return fingerprint("session", session_id or "")
+
+
+class Period(NamedTuple):
+    """From `start` up to, but not including, `end`."""
+
+    start: datetime
+    end: datetime
+
+    @property
+    def precision(self) -> Literal["day", "week", "month", "year"]:
+        """How exactly the time was given."""
+        days = (self.end - self.start).days
+        if days <= 1:
+            return "day"
+        if days <= 7:
+            return "week"
+        return "month" if days <= 31 else "year"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,95 +109,24 @@ def wall_clock(message: Message) -> datetime:
     return message.at + timedelta(minutes=message.utc_offset)
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    """An edge down to evidence. A positive weight supports the parent and a negative one conflicts with it."""
+class Passage(NamedTuple):
+    """A span of a message, and what search needs of it besides a vector. It is stored, so that loading is quick."""
 
-    child: str
-    weight: float
-    reason: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    """One line of a root memory: when and how the cited leaves should change an answer, or how they changed.
-
-    An `outline` is made from the leaves' tags alone. It states none of their facts, and its text may be empty.
-    """
-
-    text: str
-    cites: tuple[str, ...]
-    kind: Literal["rule", "change", "outline"] = "rule"
+    start: int
+    end: int
+    # The 32-bit hash of each search term in it.
+    terms: bytes
+    # The time that it mentions, or else the moment when it was said, in epoch seconds.
+    mentions_from: float
+    mentions_to: float
 
 
-@dataclass(frozen=True, slots=True)
-class TreeNode:
-    """A leaf, pattern, claim or root memory, with the bookkeeping that the public `Node` leaves out."""
-
-    id: str
-    level: Level
-    kind: str
-    area: Area
-    text: str
-    valid_from: datetime
-    # When its evidence was last known to hold. This, not arrival, orders rival facts.
-    as_of: datetime
-    # Its rank in order of creation, set by the tree.
-    position: int = -1
-    status: Standing = "active"
-    confidence: float = 0.5
-    valid_to: datetime | None = None
-    expected_end: datetime | None = None
-    superseded_by: str | None = None
-    sources: tuple[Source, ...] = ()
-    links: tuple[Link, ...] = ()
-    rules: tuple[Rule, ...] = ()
-    # The spans that a correction overrules, so that it outlasts a rebuild.
-    overrides: tuple[Source, ...] = ()
-    importance: float = 0.5
-    emotion: Emotion = "none"
-    attribute: Attribute = "none"
-    about_other: bool = False
-    # The text is its first source word for word, and no model chose its triggers.
-    verbatim: bool = False
-    # A leaf's schema tags. For a pattern or claim, the theme that it stands for and then those that oppose it.
-    themes: tuple[str, ...] = ()
-    triggers: tuple[str, ...] = ()
-    # Changed since the last consolidation.
-    fresh: bool = True
-    # Its wording rests on evidence that no longer holds, so it is withheld until rewritten.
-    stale: bool = False
-    vector: bytes = field(default=b"", repr=False)
-    # The local router's encoding of the text, then of each trigger written for it.
-    cues: bytes = field(default=b"", repr=False)
-
-    @property
-    def active(self) -> bool:
-        return self.status == "active"
-
-    @property
-    def own_word(self) -> bool:
-        return any(source.origin in OWN_WORD for source in self.sources)
-
-    @property
-    def decisive(self) -> bool:
-        return self.importance >= DECISIVE
-
-    @property
-    def said_at(self) -> datetime:
-        return self.sources[0].at
-
-    def is_over(self, now: datetime) -> bool:
-        return self.expected_end is not None and self.expected_end < now
-
-
-@dataclass(frozen=True, slots=True)
-class Indexed:
-    """A message with its place in the user's history and its searchable passages."""
+class IndexedMessage(NamedTuple):
+    """A message with its place in the user's history, its passages, and a vector for each of them."""
 
     message: Message
     seq: int
-    spans: tuple[Span, ...]
+    passages: tuple[Passage, ...]
     vectors: bytes
 
 

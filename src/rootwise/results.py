@@ -140,14 +140,20 @@ class Explanation:
 
     def _lines(self, relation: str) -> Iterator[str]:
         node = self.node
-        facts = [node.kind.replace("_", " "), f"{node.confidence:.0%}" * (node.level != "message")]
-        facts.append(f"{node.status} {day(node.valid_to)}" if node.valid_to else "")
-        yield f"{relation}{node.level.replace('_', ' ')} {one_line(node.id)} ({', '.join(filter(None, facts))})"
+        facts = [node.kind.replace("_", " ")]
+        if node.level != "message":
+            facts.append(f"{node.confidence:.0%}")
+        if node.valid_to:
+            facts.append(f"{node.status} {day(node.valid_to)}")
+        yield f"{relation}{node.level.replace('_', ' ')} {one_line(node.id)} ({', '.join(facts)})"
         branches = [[_quoted(quote)] for quote in self.quotes]
         for label, children in (("", self.supports), ("against: ", self.conflicts), ("replaces: ", self.replaced)):
             branches += [list(child._lines(label)) for child in children]
-        own = [node.text] * all(quote.text != node.text for quote in self.quotes) + [self.reason] * bool(self.reason)
-        yield from (("│  " if branches else "   ") + one_line(text) for text in own)
+        indent = "│  " if branches else "   "
+        if all(quote.text != node.text for quote in self.quotes):
+            yield indent + one_line(node.text)
+        if self.reason:
+            yield indent + one_line(self.reason)
         for index, (first, *rest) in enumerate(branches, 1):
             last = index == len(branches)
             yield ("└─ " if last else "├─ ") + first

@@ -82,6 +82,11 @@ class Table:
         self._data[self._size : end] = new
         self._size = end
 
+    def delete(self, rows: Sequence[int]) -> None:
+        """Rows that the table does not have yet are passed over."""
+        kept = np.delete(self.values, np.array([row for row in rows if row < self._size], np.intp), axis=0)
+        self._data, self._size = kept, len(kept)
+
 
 class VectorTable(Table):
     """Unit vectors, searched by cosine."""

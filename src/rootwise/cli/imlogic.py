@@ -8,7 +8,6 @@ import typer
 from rootwise.cli import views
 from rootwise.cli.app import Shell, app, command, progress_bars, warn
 from rootwise.cli.evaluating import Concurrency
-from rootwise.config import Config
 from rootwise.errors import InputError
 from rootwise.text.safety import one_line
 
@@ -31,7 +30,7 @@ def build(
 
     if not shell.llm:
         raise InputError("Building questions needs a model: give --llm.")
-    config = Config(model_concurrency=concurrency)
+    config = shell.config(model_concurrency=concurrency)
     with Model(shell.llm, shell.llm_base_url, config) as model, progress_bars() as progress:
         from rootwise.evals.imlogic.build import Builder, memories_of
 

@@ -2,19 +2,23 @@
 
 import os
 import threading
-import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rootwise.cli.app import Shell, app, command, extra, warn
 from rootwise.cli.reading import Router
-from rootwise.config import Config
 from rootwise.errors import InputError
-from rootwise.memory import Memory
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from rootwise.memory import Memory
 
 DEFAULT_PORT = 8642
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
@@ -24,17 +28,30 @@ keys = typer.Typer(help="Manage the server's API keys.", no_args_is_help=True)
 app.add_typer(keys, name="keys")
 
 
-def run_server(memory: Memory, user: str, host: str, port: int, *, browse: bool = False) -> None:
+def run_server(
+    memory: "Memory",
+    user: str,
+    host: str,
+    port: int,
+    *,
+    browse: bool = False,
+    serve: "Callable[[socket], None] | None" = None,
+) -> None:
+    """`serve` takes over the listening socket, in place of serving `memory` in this process."""
     with extra("server"):
-        from rootwise.server.app import serve
+        from rootwise.server import running
 
-    def listening(url: str) -> None:
+    with running.listen(memory, host, port) as listener, suppress(KeyboardInterrupt):
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         warn(f"Inspector at {url}/ (API under /v1, MCP at /mcp). Ctrl+C stops it.", "green")
         if browse:
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            import webbrowser
 
-    with suppress(KeyboardInterrupt):
-        serve(memory, user, host, port, listening)
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        if serve:
+            serve(listener)
+        else:
+            running.serve(memory, user, listener)
 
 
 @command()
@@ -44,11 +61,24 @@ def serve(
     port: Port = DEFAULT_PORT,
     router: Router = None,
     broker: Broker = None,
-    cache_mb: Annotated[int, typer.Option(min=1, help="The memory for users' indexes.")] = Config.cache_bytes // 2**20,
+    cache_mb: Annotated[
+        int | None, typer.Option(min=1, help="Each process's memory for indexes. Default: 512.")
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, envvar="ROOTWISE_WORKERS", help="How many processes serve.")] = 1,
 ) -> None:
     """Serve the REST API, MCP over HTTP and the inspector."""
-    with shell.open(creating=True, router=router, broker=broker, config=Config(cache_bytes=cache_mb * 2**20)) as memory:
-        run_server(memory, shell.user, host, port)
+    config = shell.config(cache_bytes=cache_mb * 2**20 if cache_mb else None)
+    open_memory = partial(shell.open, creating=True, router=router, broker=broker, config=config)
+    with open_memory() as memory:
+
+        def in_processes(listener: "socket") -> None:
+            from rootwise.server.running import serve_in_processes
+
+            # It has shown that the settings work, and has migrated the store.
+            memory.close()
+            serve_in_processes(open_memory, shell.user, listener, workers)
+
+        run_server(memory, shell.user, host, port, serve=in_processes if workers > 1 else None)
 
 
 @command()

@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
+import rootwise
 from rootwise.cli import views
 from rootwise.cli.app import Shell, command, progress_bars
 from rootwise.errors import InputError
-from rootwise.importers.files import on_disk
-from rootwise.memory import Memory
 from rootwise.models.hub import download_base_models
 from rootwise.text.safety import one_line
 
@@ -22,6 +21,8 @@ _EXPORT = re.compile(r'\{"type": ?"rootwise"')
 @command()
 def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None) -> None:
     """Write everything about a user as JSON Lines. It overwrites only an earlier export."""
+    from rootwise.importers.files import on_disk
+
     if file and file.is_file() and (start := on_disk(file, str(file)).start) and not _EXPORT.match(start):
         raise InputError(f"{file} exists and is not a rootwise export. Give another name.")
     with shell.open(reasoning=False) as memory:
@@ -39,6 +40,8 @@ def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Defau
 @command(reads_files=True)
 def restore(shell: Shell, file: Annotated[Path, typer.Argument(help="An export, or - for standard input.")]) -> None:
     """Load an export into a user who has no memory yet."""
+    from rootwise.importers.files import on_disk
+
     lines = sys.stdin if str(file) == "-" else (line for _, line in on_disk(file, str(file)).lines())
     with shell.open(creating=True) as memory:
         receipt = memory.restore(lines, user_id=shell.user)
@@ -74,7 +77,7 @@ def status(shell: Shell) -> None:
 def reindex(shell: Shell) -> None:
     """Move the whole store to the encoder that --embedder names, or to the built-in one."""
     with progress_bars() as progress:
-        Memory.reindex(shell.db, embedder=shell.chosen_embedder(), progress=progress)
+        rootwise.Memory.reindex(shell.db, embedder=shell.chosen_embedder(), progress=progress)
     shell.show({"reindexed": True}, "Reindexed.")
 
 
@@ -88,7 +91,7 @@ def download(shell: Shell) -> None:
 def check(shell: Shell) -> None:
     """Verify the whole store's invariants, and say what is wrong."""
     with progress_bars() as progress:
-        problems = Memory.check(shell.db, progress=progress)
+        problems = rootwise.Memory.check(shell.db, progress=progress)
     shell.show({"problems": problems}, *map(one_line, problems or ["The store is sound."]))
     if problems:
         raise typer.Exit(1)
@@ -100,12 +103,12 @@ def copy(
 ) -> None:
     """Copy the whole store that --db names, as from SQLite to PostgreSQL."""
     with progress_bars() as progress:
-        copied = Memory.copy(shell.db, to, progress=progress)
+        copied = rootwise.Memory.copy(shell.db, to, progress=progress)
     shell.show({"users": copied}, f"Copied {views.count(copied, 'user')}.")
 
 
 @command(reads_files=True)
 def backup(shell: Shell, to: Annotated[Path, typer.Argument(help="A file that does not exist yet.")]) -> None:
     """Write a consistent copy of a SQLite store, which may be in use."""
-    Memory.backup(shell.db, to)
+    rootwise.Memory.backup(shell.db, to)
     shell.show({"file": to}, f"Wrote {to}.")

@@ -19,7 +19,7 @@ class Turn:
     @property
     def speaker(self) -> str:
         """What goes before its text in a flat context. The unnamed user needs no label."""
-        return f"{self.name or self.role}: " * bool(self.name or self.role != "user")
+        return f"{self.name or self.role}: " if self.name or self.role != "user" else ""
 
 
 @dataclass(frozen=True)

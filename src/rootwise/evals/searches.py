@@ -15,7 +15,7 @@ from rootwise.recall.corpus import standard
 from rootwise.recall.keywords import Keywords
 from rootwise.results import Usage
 from rootwise.text.spans import passages
-from rootwise.text.terms import terms
+from rootwise.text.terms import hashed_terms
 from rootwise.vectors import Floats, VectorTable, best
 
 Method = Literal["bm25", "dense", "hybrid", "rerank"]
@@ -50,13 +50,13 @@ class Passages:
         new, self._turns = cut(turns[self._turns :]), len(turns)
         self.rows += new
         if new:
-            self._keywords.extend([terms(memory.text) for _, memory in new])
+            self._keywords.extend([hashed_terms(memory.text) for _, memory in new])
             self._vectors.extend(minilm().embed([memory.text for _, memory in new]))
         return Usage()
 
     def bm25(self, query: str) -> Floats:
         scores = np.zeros(len(self.rows), np.float32)
-        for rows, strength, rarity in self._keywords.hits(terms(query)):
+        for rows, strength, rarity in self._keywords.hits(hashed_terms(query)):
             scores[rows] += rarity * strength
         return scores
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from rootwise.config import Config, Part
-from rootwise.engine.addon import AddOn, results_wanted
 from rootwise.errors import InputError, ModelError
 from rootwise.evals.cases import Question, Turn
 from rootwise.evals.rival import Mem0Search
@@ -18,6 +17,7 @@ from rootwise.evals.searches import FlatSearch, Method, Passages
 from rootwise.memory import Memory
 from rootwise.models.hub import HubModel
 from rootwise.results import Context, Usage
+from rootwise.service.addon import AddOn, results_wanted
 from rootwise.text.dates import day, to_utc
 from rootwise.text.safety import one_line
 

@@ -1,6 +1,5 @@
 """Opens a file, a folder or a zip as streams of text. A zip is never unpacked to disk."""
 
-import codecs
 import io
 import re
 import zipfile
@@ -12,6 +11,8 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO
 
+import chardet
+
 from rootwise.errors import InputError
 
 MAX_ZIP_BYTES = 4 * 2**30
@@ -19,8 +20,10 @@ MAX_RECORD_CHARS = 64 * 2**20
 _BLOCK = 2**20
 _READABLE = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".markdown", ".csv", ".tsv")
 _MAIN_FILE = re.compile(r"conversations(-\d+)?\.json|result\.json|_chat\.txt", re.IGNORECASE)
-_MARKS = [(codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32"), (codecs.BOM_UTF8, "utf-8-sig")]
-_MARKS += [(codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")]
+_ENCODING_SAMPLE = 32 * 2**20
+# One code page for each script. Several for the Latin script cannot be told apart in a short file.
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32
+    cp1252 cp1251 koi8-r cp1253 cp1255 cp1256 cp874 cp932 euc-jp gb18030 big5 cp949"""
 
 
 @dataclass
@@ -56,37 +59,14 @@ class File:
     @cached_property
     def _encoding(self) -> str:
         with self.open_bytes() as stream:
-            block = stream.read(_BLOCK)
-            for mark, name in _MARKS:
-                if block.startswith(mark):
-                    return name
-            even, odd = block[0::2].count(0), block[1::2].count(0)
-            if max(even, odd) > len(block) / 5 and min(even, odd) < len(block) / 50:
-                return "utf-16-le" if odd > even else "utf-16-be"
-            decoder = codecs.getincrementaldecoder("utf-8")("replace")
-            while block:
-                decoded = decoder.decode(block)
-                # A stray bad byte among good characters is damage, not another encoding.
-                if (bad := decoded.count("\ufffd")) and bad >= len(re.findall(r"[^\0-\x7f\ufffd]", decoded)):
-                    return _legacy_encoding(block)
-                if not decoded.isascii():
-                    break
-                block = stream.read(_BLOCK)
-        return "utf-8"
+            sample = stream.read(_ENCODING_SAMPLE)
+        found = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS.split())["encoding"]
+        # ASCII is part of UTF-8, which the rest of a longer file may need.
+        return "utf-8" if found is None or found == "ascii" else found
 
 
 def on_disk(path: Path, name: str) -> File:
     return File(name, lambda: path.open("rb"))
-
-
-def _legacy_encoding(sample: bytes) -> str:
-    # Western text has its accents one by one among ASCII letters. Detectors often mistake short samples of it.
-    if sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample))) < len(re.findall(rb"[\x80-\xff]", sample)) / 4:
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(sample).best()
-    return guess.encoding if guess else "cp1252"
 
 
 @contextmanager

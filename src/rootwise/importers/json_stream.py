@@ -1,6 +1,7 @@
 """Streams the records of a JSON or JSON Lines file."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -12,6 +13,7 @@ from rootwise.importers.files import File
 from rootwise.importers.records import Skipped
 
 _WRAPPERS = ("results", "memories", "data", "items", "chats", "conversations")
+_OPENS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _LOOK_AHEAD = 5_000
 
 
@@ -29,6 +31,10 @@ class _Utf8:
 def events(file: File) -> Iterator[Iterator[tuple[str, str, Any]]]:
     with file.text() as stream:
         yield ijson.parse(_Utf8(stream), use_float=True)
+
+
+def is_json(file: File) -> bool:
+    return bool(_OPENS_JSON.match(file.start)) or file.suffix in (".json", ".jsonl", ".ndjson")
 
 
 def opening_paths(file: File) -> set[str]:
@@ -66,8 +72,9 @@ def line_records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
             yield Skipped(f"{file.name}, line {number}", f"not valid JSON: {getattr(error, 'msg', error)}")
 
 
-def records(file: File, paths: set[str]) -> Iterator[tuple[str, Any] | Skipped]:
+def records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
     """The items of the file's list, or of the list that it wraps, or else its one object."""
+    paths = opening_paths(file)
     lists = ["item", *(f"{key}.item" for key in _WRAPPERS if f"{key}.item.from" not in paths)]
     prefix, number = next((path for path in lists if path in paths), ""), 0
     with file.text() as stream:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from rootwise.contract.arguments import DateOrder
 from rootwise.errors import InputError
 
-DateOrder = Literal["dmy", "mdy", "ymd"]
 ROLES = {"user": "user", "human": "user", "me": "user", "you": "user", "system": "system", "developer": "system"}
 ROLES |= dict.fromkeys(["assistant", "gpt", "chatgpt", "claude", "bard", "bing", "ai", "bot", "model"], "assistant")
 ROLES |= dict.fromkeys(["tool", "function", "observation", "function_call"], "tool") | {"other": "other"}
@@ -53,7 +53,9 @@ def require_me(names: Iterable[str], options: Options, where: str) -> None:
     if counts and _plain(options.me or "") not in map(_plain, counts):
         listed = ", ".join(f"{name!r} ({count})" for name, count in counts.most_common(30))
         problem = f"no one is called {options.me!r}" if options.me else "several people may speak"
-        raise InputError(f"In {where}, {problem}. Say who you are with --me NAME. The speakers: {listed}.")
+        raise InputError(
+            f"In {where}, {problem}. The speakers: {listed}. Say which one you are.", code="speaker_needed"
+        )
 
 
 def _plain(name: str) -> str:

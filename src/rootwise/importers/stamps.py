@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
+from rootwise.contract.arguments import DateOrder
 from rootwise.errors import InputError
-from rootwise.importers.records import DateOrder, Options
-from rootwise.text.dates import month_number, to_utc, utc_offset
+from rootwise.importers.records import Options
+from rootwise.text.dates import in_its_zone, month_number
 
 DATE = r"(\d{1,4})[./-] ?(\d{1,2})[./-] ?(\d{1,4})\.?"
 CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)?(?:\s?([AaPp])\.?\s?[Mm]\.?)?"
@@ -33,7 +34,7 @@ def find_order(stamps: Iterable[tuple[str, str]], options: Options) -> DateOrder
                 doubtful = doubtful or f"{stamp!r} ({where})"
     if len(proof) > 1 or (doubtful and not proof):
         problem = f"{' and '.join(proof.values())} disagree" if proof else f"{doubtful} could be either"
-        raise InputError(f"Day first or month first? {problem}. Say which with --date-order dmy or --date-order mdy.")
+        raise InputError(f"Day first or month first? {problem}. Say which: dmy or mdy.", code="date_order_needed")
     return next(iter(proof), "dmy")
 
 
@@ -43,7 +44,7 @@ def read_stamp(stamp: str, order: DateOrder) -> datetime:
     if _SPREADSHEET_DAYS.fullmatch(stamp):
         return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(seconds=round(float(stamp.replace(",", ".")) * 86_400))
     with suppress(InputError):
-        return _in_its_zone(stamp)
+        return in_its_zone(stamp)
     with suppress(ValueError):
         if match := _NUMERIC.fullmatch(stamp):
             parts = dict(zip("ymd" if len(match[1]) == 4 else order, map(int, match.groups()[:3]), strict=True))
@@ -51,15 +52,16 @@ def read_stamp(stamp: str, order: DateOrder) -> datetime:
         if match := _NAMED.fullmatch(stamp):
             day, month = sorted(match.groups()[:2])
             return _moment(int(match[3]), month_number(month), int(day), *match.groups()[3:])
-    raise InputError(f"{stamp!r:.60} is not a time that can be read" + f" as {order}" * bool(_NUMERIC.match(stamp)))
+    manner = f" as {order}" if _NUMERIC.match(stamp) else ""
+    raise InputError(f"{stamp!r:.60} is not a time that can be read{manner}")
 
 
 def _moment(year: int, month: int, day: int, *clock: str | None) -> datetime:
     hour, minute, second, half, zone = clock
-    hours = int(hour or 0) % 12 + 12 * (half.lower() == "p") if half else int(hour or 0)
-    naive = datetime(year + 2000 * (year < 100), month, day, hours, int(minute or 0), int(second or 0), tzinfo=UTC)
-    return _in_its_zone(naive.isoformat()[:19] + zone) if zone and zone[0] in "+-" else naive
-
-
-def _in_its_zone(stamp: str) -> datetime:
-    return to_utc(stamp).astimezone(timezone(timedelta(minutes=utc_offset(stamp))))
+    hours = int(hour or 0)
+    if half:
+        hours = hours % 12 + (12 if half.lower() == "p" else 0)
+    naive = datetime(
+        year + 2000 if year < 100 else year, month, day, hours, int(minute or 0), int(second or 0), tzinfo=UTC
+    )
+    return in_its_zone(naive.isoformat()[:19] + zone) if zone and zone[0] in "+-" else naive

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rootwise.records import Rule, TreeNode
+from rootwise.nodes import Leaf, Rule
 
 _BY_KIND = {
     "boundary": "Rule out anything that goes against this.",
@@ -11,7 +11,7 @@ _BY_KIND = {
 _DECISIVE_RULE = "Check that the answer is safe and practical, given this."
 
 
-def outline(leaves: Iterable[TreeNode]) -> list[Rule]:
+def outline(leaves: Iterable[Leaf]) -> list[Rule]:
     """One rule for each way of mattering. Its text is empty where a rule would add nothing to the fact."""
     cited: dict[str, list[str]] = {}
     for leaf in leaves:
@@ -19,7 +19,7 @@ def outline(leaves: Iterable[TreeNode]) -> list[Rule]:
     return [Rule(text, tuple(ids), "outline") for text, ids in cited.items()]
 
 
-def _rule(leaf: TreeNode) -> str:
+def _rule(leaf: Leaf) -> str:
     if not leaf.decisive:
         return ""
     return _BY_KIND.get(leaf.kind) or (_DECISIVE_RULE if leaf.area == "health" else "")

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal, Protocol, runtime_checkable
+from typing import Generic, Literal, Protocol, TypeVar, runtime_checkable
 
 from rootwise.errors import ModelError
-from rootwise.records import Area, Attribute, Emotion, LeafKind, Link, Message, Rule, Span, TreeNode
+from rootwise.nodes import THE_USER, Claim, Leaf, Link, Pattern, RootMemory, Rule
+from rootwise.records import Area, Attribute, Emotion, LeafKind, Message, Period, Span
 from rootwise.results import Context, Item, Usage
-from rootwise.text.dates import Period
 
 Relation = Literal["adds", "repeats", "conflicts", "replaces"]
 STRONG, WEAK = 1.0, 0.5
+# The occasions of evidence that a pattern needs, and that a claim needs.
+PATTERN_OCCASIONS, CLAIM_OCCASIONS = 3, 4
 _SAME_SITTING = timedelta(hours=6)
+_Node = TypeVar("_Node")
+_Support = TypeVar("_Support")
 
 
 @dataclass
@@ -51,7 +55,7 @@ class Evidence:
     importance: float
     emotion: Emotion = "none"
     attribute: Attribute = "none"
-    about_other: bool = False
+    subject: str = THE_USER
     passing: bool = False
     verbatim: bool = False
     happened: Period | None = None
@@ -64,9 +68,9 @@ class Evidence:
 class Case:
     """A new leaf, the leaves that it may repeat or replace, and the patterns that it may support."""
 
-    leaf: TreeNode
-    rivals: tuple[TreeNode, ...]
-    patterns: tuple[TreeNode, ...]
+    leaf: Leaf
+    rivals: tuple[Leaf, ...]
+    patterns: tuple[Pattern, ...]
 
 
 @dataclass(frozen=True)
@@ -87,24 +91,27 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Cluster:
-    """Leaves that share a `theme` or a meaning, perhaps with a `pattern` to rewrite. `loose` ones share neither."""
+    """Leaves that share a `theme` or a meaning, perhaps with a `pattern` to rewrite. `mixed` ones share neither."""
 
-    leaves: tuple[TreeNode, ...]
+    leaves: tuple[Leaf, ...]
     theme: str | None = None
-    pattern: TreeNode | None = None
-    loose: bool = False
+    pattern: Pattern | None = None
+    mixed: bool = False
 
 
 @dataclass(frozen=True)
-class Grounds:
-    """A node with the nodes that support it."""
+class NodeWithEvidence(Generic[_Node, _Support]):
+    node: _Node
+    evidence: tuple[_Support, ...]
 
-    node: TreeNode
-    evidence: tuple[TreeNode, ...]
+
+PatternWithLeaves = NodeWithEvidence[Pattern, Leaf]
+ClaimWithPatterns = NodeWithEvidence[Claim, Pattern]
+RootWithFacts = NodeWithEvidence[RootMemory, Leaf]
 
 
 @dataclass(frozen=True)
-class Inference:
+class Proposal:
     """A pattern or a claim, with its evidence. `rewrites` is the id of the node that it words anew."""
 
     text: str
@@ -135,7 +142,12 @@ class Reasoner(Protocol):
     """A method raises `ModelError` when nothing can be judged, and returns one in place of an item that cannot."""
 
     @property
-    def name(self) -> Literal["local", "model"]: ...
+    def name(self) -> str:
+        """Recorded with each user, so that their pending work is resumed only by the same kind of reasoner."""
+
+    @property
+    def instant(self) -> bool:
+        """Whether its judgements are quick and sure enough for a correction or a forget to wait for them."""
 
     @property
     def context_turns(self) -> int:
@@ -151,20 +163,22 @@ class Reasoner(Protocol):
     def validate(self, cases: Sequence[Case], meter: Meter) -> Sequence[Judgement | ModelError]:
         """How each new leaf stands to its rivals and candidate patterns."""
 
-    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> Sequence[Inference]:
+    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> Sequence[Proposal]:
         """The patterns that the clusters consistently show."""
 
-    def form_claims(self, patterns: Sequence[Grounds], known: Sequence[Grounds], meter: Meter) -> Sequence[Inference]:
+    def form_claims(
+        self, patterns: Sequence[PatternWithLeaves], known: Sequence[ClaimWithPatterns], meter: Meter
+    ) -> Sequence[Proposal]:
         """What well-supported patterns say about the person, given the claims made so far."""
 
-    def distil(self, roots: Sequence[Grounds], meter: Meter) -> Sequence[Sequence[Rule]]:
+    def distil(self, roots: Sequence[RootWithFacts], meter: Meter) -> Sequence[Sequence[Rule]]:
         """Each root memory's rules, merged with its latest evidence."""
 
     def route(
         self,
         query: str,
-        roots: Sequence[Grounds],
-        claims: Sequence[TreeNode],
+        roots: Sequence[RootWithFacts],
+        claims: Sequence[Claim],
         now: datetime,
         meter: Meter,
         timeout: float | None,
@@ -185,6 +199,6 @@ class Answerer(Protocol):
         """An answer, and the items that its marks [1], [2] and so on cite."""
 
 
-def in_order(one: TreeNode, other: TreeNode) -> tuple[TreeNode, TreeNode]:
+def in_order(one: Leaf, other: Leaf) -> tuple[Leaf, Leaf]:
     """The earlier and the later by event time. On a tie `one`, the newer arrival, is the later."""
     return (one, other) if one.as_of < other.as_of else (other, one)

@@ -1,63 +1,73 @@
 """Scores leaves by what they bear on and by what they show of a person, not by what they resemble."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rootwise.models.encoder import DIMENSIONS
 from rootwise.models.maps import Maps
-from rootwise.records import DECISIVE, TreeNode
-from rootwise.vectors import Floats, Table, VectorTable, best, from_bytes, product
+from rootwise.nodes import DECISIVE, Leaf
+from rootwise.tree.graph import Tree
+from rootwise.vectors import Floats, Table, VectorTable, best, from_bytes, product, stack
 
-_CANDIDATES, _NEIGHBOURS = 60, 5
-_ALIKE, _CROWDING_COST = 0.45, 0.5
+_VECTOR_BYTES = 2 * DIMENSIONS
+_MAPPED_AT_ONCE = 4096
+# Any trigger is somewhat like any request, so only similarity above this counts.
+_TRIGGER_FLOOR = np.float32(0.2)
+# Among so many of the best leaves, one pays for its mean likeness to its nearest few, as far as that passes a floor.
+_CROWD, _NEIGHBOURS, _LIKENESS_FLOOR, _CROWDING_COST = 60, 5, 0.45, 0.5
 
 
 class Bearings:
-    """One row for each leaf, in the tree's order. The learned maps run at load, so new weights need no reindex."""
+    """One row for each of a tree's leaves. The learned maps run on first use, so new weights need no reindex."""
 
-    def __init__(self, maps: Maps) -> None:
-        self._maps = maps
+    def __init__(self, maps: Maps, tree: Tree) -> None:
+        self._maps, self._tree = maps, tree
         self.importance = Table()
         self._rows: dict[str, int] = {}
         self._facts, self._episodes, self._triggers = VectorTable(), VectorTable(), VectorTable()
         self._trigger_owner = Table(np.intp)
 
-    def update(self, leaves: Sequence[TreeNode]) -> None:
-        new = [leaf for leaf in leaves if leaf.id not in self._rows]
-        if new:
-            first = len(self._rows)
-            self._rows |= {leaf.id: row for row, leaf in enumerate(new, first)}
-            cues = [from_bytes(leaf.cues).reshape(-1, DIMENSIONS) for leaf in new]
-            texts = np.stack([own[0] for own in cues])
-            self._facts.extend(self._maps.fact(texts))
-            self._episodes.extend(self._maps.episode(texts))
-            self._triggers.extend(np.concatenate([own[1:] for own in cues]))
-            self._trigger_owner.extend([row for row, own in enumerate(cues, first) for _ in own[1:]])
-            self.importance.extend([0.0] * len(new))
+    def update(self, leaves: Sequence[Leaf]) -> None:
+        """Take in the new and changed leaves of the tree."""
+        new = []
         for leaf in leaves:
-            self.importance.values[self._rows[leaf.id]] = leaf.importance
+            if leaf.id in self._rows:
+                self.importance.values[self._rows[leaf.id]] = leaf.importance
+                continue
+            row = self._rows[leaf.id] = len(self._rows)
+            new.append(leaf.importance)
+            if len(leaf.router_vectors) > _VECTOR_BYTES:
+                triggers = from_bytes(leaf.router_vectors[_VECTOR_BYTES:]).reshape(-1, DIMENSIONS)
+                self._triggers.extend(triggers)
+                self._trigger_owner.extend([row] * len(triggers))
+        self.importance.extend(new)
 
-    def on_request(self, cue: Floats, mask: np.ndarray | None) -> Floats:
+    def on_request(self, router_vector: Floats, mask: np.ndarray | None) -> Floats:
         """How much each leaf bears on a request: by the learned map, and by the triggers that a model wrote."""
-        strength = self._facts.similarities(self._maps.request(cue))
+        strength = self._mapped(self._facts, self._maps.fact).similarities(self._maps.request(router_vector))
         if len(self._triggers):
             matched = np.zeros_like(strength)
-            np.maximum.at(matched, self._trigger_owner.values, self._triggers.similarities(cue))
-            strength = strength + np.maximum(matched - np.float32(0.2), 0)
+            np.maximum.at(matched, self._trigger_owner.values, self._triggers.similarities(router_vector))
+            strength = strength + np.maximum(matched - _TRIGGER_FLOOR, 0)
         return strength - self._crowding(strength if mask is None else np.where(mask, strength, -np.inf))
+
+    def on_character(self, router_vector: Floats) -> Floats:
+        """How much each leaf shows of the side of a person that a question asks about."""
+        return self._mapped(self._episodes, self._maps.episode).similarities(self._maps.question(router_vector))
+
+    def _mapped(self, table: VectorTable, network: Callable[[Floats], Floats]) -> VectorTable:
+        while missing := self._tree.leaf_ids[len(table) : len(table) + _MAPPED_AT_ONCE]:
+            table.extend(network(stack([self._tree.leaf(id_).router_vectors[:_VECTOR_BYTES] for id_ in missing])))
+        return table
 
     def _crowding(self, strength: Floats) -> Floats:
         """A cost for leaves among many like them, so that much talk of one topic cannot drown a fact said once."""
-        rows = best(strength, _CANDIDATES)
+        rows = best(strength, _CROWD)
         facts = self._facts.values[rows]
         likeness = np.sort(product(facts, facts.T))[:, -_NEIGHBOURS - 1 : -1].sum(axis=1) / _NEIGHBOURS
-        own = _CROWDING_COST * np.maximum(likeness - _ALIKE, 0)
+        own = _CROWDING_COST * np.maximum(likeness - _LIKENESS_FLOOR, 0)
         cost = np.full_like(strength, own.max())
         cost[rows] = own
         cost[self.importance.values >= DECISIVE] = 0
         return cost
-
-    def on_character(self, cue: Floats) -> Floats:
-        """How much each leaf shows of the side of a person that a question asks about."""
-        return self._episodes.similarities(self._maps.question(cue))

@@ -4,26 +4,28 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from rootwise.models.maps import Maps
+from rootwise.nodes import AnyNode, Leaf
 from rootwise.recall.bearing import Bearings
-from rootwise.recall.corpus import Corpus, Passage
-from rootwise.records import Indexed, Message, Source, TreeNode
+from rootwise.recall.corpus import Corpus, Entry
+from rootwise.records import IndexedMessage, Message, Source
+from rootwise.text.passages import searchable
 from rootwise.tree.graph import Tree
 from rootwise.vectors import from_bytes, stack
 
 # Loading in parts keeps the peak of memory near the final size.
-_PART = 4096
+_LOADED_AT_ONCE = 4096
 _MESSAGE_BYTES = 1_000
 
 
 class Index:
     def __init__(self, maps: Maps) -> None:
         self.messages: dict[str, Message] = {}
-        self.order: dict[str, int] = {}
+        self.seq: dict[str, int] = {}
         # For an assistant's message, the user's message that it answers.
         self.answers: dict[str, str] = {}
         self.tree = Tree()
         self.corpus = Corpus()
-        self.bearings = Bearings(maps)
+        self.bearings = Bearings(maps, self.tree)
         self._last_asked: dict[str | None, str] = {}
         self._message_bytes = 0
 
@@ -32,48 +34,47 @@ class Index:
         """Roughly the bytes held."""
         return self._message_bytes + self.tree.size
 
-    def add_messages(self, stored: Iterable[Indexed]) -> None:
+    def add_messages(self, stored: Iterable[IndexedMessage]) -> None:
         remaining = iter(stored)
-        while part := list(islice(remaining, _PART)):
-            for indexed in part:
-                self._note(indexed.message, indexed.seq)
-                self._message_bytes += _MESSAGE_BYTES + 4 * len(indexed.message.content) + 3 * len(indexed.vectors)
-            if passages := [Passage(m.message, span) for m in part for span in m.spans]:
-                texts = [passage.message.content[slice(*passage.span)] for passage in passages]
-                self.corpus.extend(
-                    passages, texts, from_bytes(b"".join(m.vectors for m in part)).reshape(len(texts), -1)
-                )
+        while part := list(islice(remaining, _LOADED_AT_ONCE)):
+            entries = []
+            for message, seq, passages, _ in part:
+                self._remember(message, seq)
+                entries += [Entry(message, passage, passage.end - passage.start) for passage in passages]
+            vectors = b"".join([indexed.vectors for indexed in part])
+            characters = sum([len(indexed.message.content) for indexed in part])
+            self._message_bytes += _MESSAGE_BYTES * len(part) + 4 * characters + 3 * len(vectors)
+            if entries:
+                self.corpus.extend(entries, from_bytes(vectors).reshape(len(entries), -1))
 
-    def _note(self, message: Message, seq: int) -> None:
-        self.messages[message.id], self.order[message.id] = message, seq
+    def _remember(self, message: Message, seq: int) -> None:
+        self.messages[message.id], self.seq[message.id] = message, seq
         if message.role == "user":
             self._last_asked[message.session_id] = message.id
         elif message.role == "assistant" and message.session_id in self._last_asked:
             self.answers[message.id] = self._last_asked[message.session_id]
 
-    def add_nodes(self, nodes: Sequence[TreeNode]) -> None:
-        leaves = [node for node in nodes if node.level == "leaf"]
+    def add_nodes(self, nodes: Sequence[AnyNode]) -> None:
+        leaves = [node for node in nodes if isinstance(node, Leaf)]
         # A leaf in the user's own words is found through its message.
-        rewritten = [leaf for leaf in leaves if not leaf.verbatim and leaf.id not in self.tree.nodes]
+        restated = [leaf for leaf in leaves if not leaf.verbatim and leaf.id not in self.tree.nodes]
         self.tree.load(nodes)
-        for start in range(0, len(leaves), _PART):
-            self.bearings.update(leaves[start : start + _PART])
-        if rewritten:
-            firsts = [leaf.sources[0] for leaf in rewritten]
-            passages = [
-                Passage(self.messages[source.message_id], (source.start, source.end), leaf.id)
-                for leaf, source in zip(rewritten, firsts, strict=True)
-            ]
-            self.corpus.extend(passages, [leaf.text for leaf in rewritten], stack([leaf.vector for leaf in rewritten]))
+        self.bearings.update(leaves)
+        if restated:
+            self.corpus.extend([self._entry(leaf) for leaf in restated], stack([leaf.vector for leaf in restated]))
+
+    def _entry(self, leaf: Leaf) -> Entry:
+        source = leaf.sources[0]
+        message = self.messages[source.message_id]
+        return Entry(message, searchable(message, (source.start, source.end), leaf.text), len(leaf.text), leaf.id)
 
     def quote(self, source: Source) -> str:
         return self.messages[source.message_id].content[source.start : source.end]
 
-    def leaves_in(self, span: Source) -> list[TreeNode]:
+    def leaves_in(self, span: Source) -> list[Leaf]:
         """The leaves that quote any part of a span."""
-        return [leaf for leaf in self.tree.find("message", span.message_id) if any(map(span.overlaps, leaf.sources))]
+        return [leaf for leaf in self.tree.quoting(span.message_id) if any(map(span.overlaps, leaf.sources))]
 
-    def outdated_in(self, span: Source) -> list[TreeNode]:
-        if not self.tree.count("outdated", span.message_id):
-            return []
-        return [leaf for leaf in self.leaves_in(span) if leaf.status == "superseded"]
+    def outdated_in(self, span: Source) -> list[Leaf]:
+        quoting = self.tree.quoting(span.message_id)
+        return [leaf for leaf in quoting if leaf.status == "superseded" and any(map(span.overlaps, leaf.sources))]

@@ -3,19 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rootwise.config import Config
+from rootwise.nodes import Leaf, RootMemory
 from rootwise.recall.index import Index
 from rootwise.recall.render import Chosen, Line, render
-from rootwise.records import Source, TreeNode
+from rootwise.records import Source
 from rootwise.results import Context
 from rootwise.text.safety import CLOSING, OPENING
 
 # Once less than this is left, or this many lines in a row have not fitted, packing stops.
 _SMALLEST_LINE, _MISSES = 6, 8
+# What a line must be worth for each of its characters.
+_CHARACTER_COST = 2.5e-8
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class Candidate:
     """A line, made only if its turn comes. `size` is its rough length in characters."""
 
     value: float
@@ -24,16 +26,16 @@ class Offer:
     reason: str
 
 
-def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[str], int], config: Config) -> Context:
+def pack(index: Index, candidates: Sequence[Candidate], budget: int, count: Callable[[str], int]) -> Context:
     chosen: list[Chosen] = []
     present: set[str] = set()
     shown = _Shown()
     left, misses = budget - count(f"{OPENING}\n{CLOSING}"), 0
     # Values are rounded, so that float noise between two loads of the same data cannot reorder equals.
-    for offer in sorted(offers, key=lambda offer: -float(f"{offer.value / offer.size:.4g}")):
-        if left < _SMALLEST_LINE or misses >= _MISSES or offer.value < config.token_cost * offer.size / 4:
+    for candidate in sorted(candidates, key=lambda candidate: -float(f"{candidate.value / candidate.size:.4g}")):
+        if left < _SMALLEST_LINE or misses >= _MISSES or candidate.value < _CHARACTER_COST * candidate.size:
             break
-        *above, line = offer.lines()
+        *above, line = candidate.lines()
         if shown.covers(line):
             continue
         headers = [header for header in line.headers if header not in present]
@@ -41,8 +43,10 @@ def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[st
         misses = misses + 1 if cost > left else 0
         if cost <= left:
             left -= cost
-            parents = [Chosen(parent, count(parent.text), offer.reason) for parent in above if parent.text in headers]
-            chosen += [*parents, Chosen(line, cost - sum(parent.tokens for parent in parents), offer.reason)]
+            parents = [
+                Chosen(parent, count(parent.text), candidate.reason) for parent in above if parent.text in headers
+            ]
+            chosen += [*parents, Chosen(line, cost - sum(parent.tokens for parent in parents), candidate.reason)]
             present.update(headers)
             shown.add(line)
     # Counts of parts need not add up to the count of the whole, so the whole has the last word.
@@ -52,7 +56,7 @@ def pack(index: Index, offers: Sequence[Offer], budget: int, count: Callable[[st
             return Context(text, tokens, items)
         chosen.pop()
         # A root memory's heading goes with its last piece of evidence.
-        if chosen and isinstance(last := chosen[-1].line.subject, TreeNode) and last.level == "root_memory":
+        if chosen and isinstance(chosen[-1].line.subject, RootMemory):
             chosen.pop()
 
 
@@ -81,10 +85,10 @@ class _Shown:
 
 
 def _identity(line: Line) -> object:
-    return line.subject.id if isinstance(line.subject, TreeNode) else (line.text, line.headers)
+    return (line.text, line.headers) if isinstance(line.subject, Source) else line.subject.id
 
 
 def _verbatim_span(line: Line) -> Source | None:
     if isinstance(line.subject, Source):
         return line.subject
-    return line.subject.sources[0] if line.subject.verbatim else None
+    return line.subject.sources[0] if isinstance(line.subject, Leaf) and line.subject.verbatim else None

@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from rootwise.config import Config
-from rootwise.recall.compose import node_offer
+from rootwise.nodes import THE_USER, Claim, Leaf, Pattern
+from rootwise.recall.compose import node_candidate
+from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
 from rootwise.recall.pack import pack
-from rootwise.recall.scope import Scope
-from rootwise.records import Attribute, TreeNode
+from rootwise.records import Attribute
 from rootwise.results import Context
 from rootwise.vectors import from_bytes
 
+_Shown = Leaf | Pattern | Claim
 # In the order shown, each with the most lines that it gets.
 _BASICS: dict[Attribute, int] = {"name": 1, "age": 1, "home": 1, "job": 2, "school": 2, "partner": 1, "household": 3}
 _OTHER_LINES = 4
@@ -22,27 +23,28 @@ _LEAST_IMPORTANCE = 0.4
 _ALIKE = 0.7
 
 
-def profile(
-    index: Index, scope: Scope, now: datetime, budget: int, count: Callable[[str], int], config: Config
-) -> Context:
+def profile(index: Index, narrowing: Filter, now: datetime, budget: int, count: Callable[[str], int]) -> Context:
     tree = index.tree
-    nodes = [node for level in ("leaf", "claim", "pattern") for node in tree.active(level)]
-    nodes = [node for node in nodes if not node.stale and not node.is_over(now) and scope.allows(index, node)]
+    groups: list[tuple[Sequence[_Shown], int]] = []
+    groups += _leaf_groups([leaf for leaf in tree.active(Leaf) if not leaf.is_over(now)])
     # A claim speaks for its patterns.
-    nodes = [node for node in nodes if node.level != "pattern" or not tree.parents(node.id, "claim")]
-    shown: list[TreeNode] = []
-    for group, most in _groups(nodes):
+    patterns = [pattern for pattern in tree.active(Pattern) if not tree.parents(pattern.id, Claim)]
+    groups += [(_surest_first(tree.active(Claim)), _OTHER_LINES), (_surest_first(patterns), _OTHER_LINES)]
+    shown: list[_Shown] = []
+    for group, most in groups:
         room = len(shown) + most
         for node in group:
-            if len(shown) < room and not _said_already(node, shown):
+            if len(shown) < room and narrowing.allows(index, node) and not _said_already(node, shown):
                 shown.append(node)
-    offers = [node_offer(node, len(shown) - place, now, "describes the person") for place, node in enumerate(shown)]
-    return pack(index, [replace(offer, size=1) for offer in offers], budget, count, config)
+    candidates = [
+        node_candidate(node, len(shown) - place, now, "describes the person") for place, node in enumerate(shown)
+    ]
+    return pack(index, [replace(candidate, size=1) for candidate in candidates], budget, count)
 
 
-def _groups(nodes: Sequence[TreeNode]) -> Iterator[tuple[list[TreeNode], int]]:
+def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     """The candidates for each part of the profile, best first, and how many of them may be shown."""
-    leaves = [node for node in nodes if node.level == "leaf" and node.importance >= _LEAST_IMPORTANCE]
+    leaves = [leaf for leaf in leaves if leaf.importance >= _LEAST_IMPORTANCE]
     latest = sorted(leaves, key=lambda leaf: leaf.as_of, reverse=True)
     leaves = sorted(latest, key=lambda leaf: -leaf.importance * leaf.confidence)
     for attribute, most in _BASICS.items():
@@ -53,14 +55,16 @@ def _groups(nodes: Sequence[TreeNode]) -> Iterator[tuple[list[TreeNode], int]]:
     lasting = [leaf for leaf in leaves if leaf.kind in ("state", "role", "boundary") and leaf.attribute not in _BASICS]
     yield lasting, _OTHER_LINES
     for kind in ("preference", "goal"):
-        yield [leaf for leaf in leaves if leaf.kind == kind and not leaf.about_other], _OTHER_LINES
-    for level in ("claim", "pattern"):
-        yield sorted((node for node in nodes if node.level == level), key=lambda node: -node.confidence), _OTHER_LINES
+        yield [leaf for leaf in leaves if leaf.kind == kind and leaf.subject == THE_USER], _OTHER_LINES
 
 
-def _said_already(node: TreeNode, shown: Sequence[TreeNode]) -> bool:
+def _surest_first(inferences: Sequence[Pattern | Claim]) -> list[Pattern | Claim]:
+    return sorted((node for node in inferences if not node.needs_rewording), key=lambda node: -node.confidence)
+
+
+def _said_already(node: _Shown, shown: Sequence[_Shown]) -> bool:
     # Two allergies are worded alike, and both must be there.
-    if node.decisive or node.kind == "instruction":
+    if isinstance(node, Leaf) and (node.decisive or node.kind == "instruction"):
         return node in shown
     vector = from_bytes(node.vector)
     return any(other.level == node.level and vector @ from_bytes(other.vector) >= _ALIKE for other in shown)

@@ -6,29 +6,37 @@ from datetime import datetime
 
 import numpy as np
 
-from rootwise.config import Config
+from rootwise.config import Part
+from rootwise.nodes import Leaf
 from rootwise.reasoning.protocol import Route
+from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
-from rootwise.recall.scope import Scope
-from rootwise.records import Source, TreeNode
+from rootwise.records import Source
 from rootwise.text.dates import mentioned_period
 from rootwise.vectors import Floats, Rows, best, softmax
 
 MATCHES = "matches the query"
-_SLIGHT = 0.04
-_PAST_SHARE = 0.25
+# A level of the route with less than this share is not searched, nor is a leaf with less than this shown.
+_LEAST_ROUTE_SHARE, _LEAST_LEAF_SHARE = 0.04, 0.01
+# Of the softmax that turns scores into shares.
+_SEARCH_TEMPERATURE, _BEARING_TEMPERATURE = 1.8, 0.08
+_IMPORTANCE_BONUS = 1.0
+# What is left of a leaf's value when it is in the past, and when it is only hearsay.
+_PAST_SHARE, _HEARSAY_SHARE = 0.25, 0.7
 
 
 @dataclass(frozen=True)
 class Query:
-    """`vector` is from the store's embedder, and `cue` from the local router's encoder."""
+    """`vector` is from the store's embedder, and `router_vector` from the bundle's encoder."""
 
     text: str
     vector: Floats
-    cue: Floats
+    router_vector: Floats
     route: Route
-    scope: Scope
+    filter: Filter
     now: datetime
+    # The parts of the method to leave out, for ablations.
+    without: tuple[Part, ...] = ()
 
 
 @dataclass
@@ -48,21 +56,17 @@ class Ranking:
         self.nodes[id_] += value
 
 
-def rank(index: Index, query: Query, count: int, config: Config) -> Ranking:
+def rank(index: Index, query: Query, count: int) -> Ranking:
     """Value up to `count` candidates in each of the three ways."""
-    ranking, route = Ranking(), query.route
-    if index.corpus.passages:
-        _search(index, query, count, config, ranking)
+    ranking = Ranking()
+    if index.corpus.entries:
+        _value_matches(index, query, count, ranking)
     if index.tree.leaf_ids:
-        mask = query.scope.leaf_mask(index)
-        if route.advice > _SLIGHT:
-            _bear(index, query, count, mask, config, ranking)
-        if route.character > _SLIGHT:
-            rows, shares = _shares(index.bearings.on_character(query.cue) / config.bearing_temperature, count, mask)
-            for row, share in zip(rows, shares, strict=True):
-                ranking.showing[index.tree.leaf_ids[row]] = route.character * share
-                if share >= config.least_leaf_share:
-                    ranking.credit(index.tree.leaf_ids[row], route.character * share, "shows what the person is like")
+        mask = query.filter.leaf_mask(index)
+        if query.route.advice > _LEAST_ROUTE_SHARE:
+            _value_bearing(index, query, count, mask, ranking)
+        if query.route.character > _LEAST_ROUTE_SHARE:
+            _value_character(index, query, count, mask, ranking)
     _prefer_the_present(index, query, ranking)
     return ranking
 
@@ -73,48 +77,58 @@ def _shares(logits: Floats, count: int, mask: np.ndarray | None) -> tuple[Rows, 
     return rows, softmax(logits[rows]).tolist() if len(rows) else []
 
 
-def _search(index: Index, query: Query, count: int, config: Config, ranking: Ranking) -> None:
+def _value_matches(index: Index, query: Query, count: int, ranking: Ranking) -> None:
     text = " ".join((query.text, *query.route.hints))
-    matches = index.corpus.search(text, query.vector, mentioned_period(query.text, query.now), config)
-    rows, shares = _shares(matches.scores / config.search_temperature, count, query.scope.passage_mask(index))
+    matches = index.corpus.search(text, query.vector, mentioned_period(query.text, query.now))
+    rows, shares = _shares(matches.scores / _SEARCH_TEMPERATURE, count, query.filter.passage_mask(index))
+    routed = query.route.facts if query.route.facts > _LEAST_ROUTE_SHARE else 0.0
     for row, share, least_need in zip(rows.tolist(), shares, matches.least_need[rows].tolist(), strict=True):
-        weight = max(query.route.facts * (query.route.facts > _SLIGHT), least_need)
-        message, span, leaf_id = index.corpus.passages[row]
-        if weight and leaf_id:
-            ranking.credit(leaf_id, weight * share, MATCHES)
-        elif weight:
-            ranking.passages[message.source(*span)] = weight * share
+        need = max(routed, least_need)
+        message, passage, _, leaf_id = index.corpus.entries[row]
+        if need and leaf_id:
+            ranking.credit(leaf_id, need * share, MATCHES)
+        elif need:
+            ranking.passages[message.source(passage.start, passage.end)] = need * share
 
 
-def _bear(index: Index, query: Query, count: int, mask: np.ndarray | None, config: Config, ranking: Ranking) -> None:
-    strength = index.bearings.on_request(query.cue, mask)
-    logits = strength / config.bearing_temperature + config.importance_bonus * index.bearings.importance.values
+def _value_bearing(index: Index, query: Query, count: int, mask: np.ndarray | None, ranking: Ranking) -> None:
+    strength = index.bearings.on_request(query.router_vector, mask)
+    logits = strength / _BEARING_TEMPERATURE + _IMPORTANCE_BONUS * index.bearings.importance.values
     for row, share in zip(*_shares(logits, count, mask), strict=True):
-        leaf = index.tree[index.tree.leaf_ids[row]]
-        if share < config.least_leaf_share:
+        leaf = index.tree.leaf(index.tree.leaf_ids[row])
+        if share < _LEAST_LEAF_SHARE:
             break
-        if "evidence" not in config.without:
-            value = query.route.advice * share * (1 + (leaf.area in query.route.areas))
-            ranking.credit(leaf.id, value, "bears on the request")
+        if "evidence" not in query.without:
+            value = query.route.advice * share
+            ranking.credit(leaf.id, 2 * value if leaf.area in query.route.areas else value, "bears on the request")
         if leaf.active and not leaf.is_over(query.now):
-            ranking.bearing[leaf.id] = float(logits[row]) * config.bearing_temperature
+            ranking.bearing[leaf.id] = float(logits[row]) * _BEARING_TEMPERATURE
+
+
+def _value_character(index: Index, query: Query, count: int, mask: np.ndarray | None, ranking: Ranking) -> None:
+    logits = index.bearings.on_character(query.router_vector) / _BEARING_TEMPERATURE
+    for row, share in zip(*_shares(logits, count, mask), strict=True):
+        id_, value = index.tree.leaf_ids[row], query.route.character * share
+        ranking.showing[id_] = value
+        if share >= _LEAST_LEAF_SHARE:
+            ranking.credit(id_, value, "shows what the person is like")
 
 
 def _prefer_the_present(index: Index, query: Query, ranking: Ranking) -> None:
     """Whatever finds an outdated fact finds its replacement too, and that comes first."""
 
-    def pass_on(leaf: TreeNode, value: float) -> None:
+    def credit_replacement(leaf: Leaf, value: float) -> None:
         current = index.tree.current(leaf)
         ranking.credit(current.id, max(0.0, value - ranking.nodes[current.id]), "replaces an outdated fact")
 
     for id_, value in list(ranking.nodes.items()):
-        leaf = index.tree[id_]
+        leaf = index.tree.leaf(id_)
         if leaf.status == "superseded":
-            pass_on(leaf, value)
+            credit_replacement(leaf, value)
         if not leaf.active or leaf.is_over(query.now):
             ranking.nodes[id_] *= _PAST_SHARE
         elif not leaf.own_word:
-            ranking.nodes[id_] *= 0.7
+            ranking.nodes[id_] *= _HEARSAY_SHARE
     for span, value in ranking.passages.items():
         for leaf in index.outdated_in(span):
-            pass_on(leaf, 2 * value)
+            credit_replacement(leaf, 2 * value)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from rootwise.nodes import AnyNode, Leaf
 from rootwise.recall.index import Index
-from rootwise.records import SECOND_HAND, Message, Source, TreeNode
+from rootwise.records import SECOND_HAND, Message, Source
 from rootwise.results import Item
 from rootwise.roots.route import Activation
 from rootwise.text.dates import day
@@ -24,7 +25,7 @@ class Line:
 
     text: str
     shown: str
-    subject: TreeNode | Source
+    subject: AnyNode | Source
     headers: tuple[str, ...]
 
 
@@ -39,17 +40,19 @@ def root_line(activation: Activation, *, with_rule: bool = True) -> Line:
     return Line(shown, shown, activation.root, (KEEP_IN_MIND,))
 
 
-def node_line(node: TreeNode, now: datetime, under: Line | None = None) -> Line:
+def node_line(node: AnyNode, now: datetime, under: Line | None = None) -> Line:
     shown = one_line(node.text)
     headers = (*under.headers, under.text) if under else (ABOUT,)
-    if node.level != "leaf":
+    if not isinstance(node, Leaf):
         return Line(f"- {shown}", shown, node, headers)
     notes = [day(node.said_at)]
     if len(node.sources) > 1 and (last := day(max(source.at for source in node.sources))) != notes[0]:
         notes.append(f"again {last}")
-    notes += [node.sources[0].origin] * all(source.origin in SECOND_HAND for source in node.sources)
-    notes += ["probably over"] * node.is_over(now)
-    mark = "[outdated] " * (node.status == "superseded")
+    if all(source.origin in SECOND_HAND for source in node.sources):
+        notes.append(node.sources[0].origin)
+    if node.is_over(now):
+        notes.append("probably over")
+    mark = "[outdated] " if node.status == "superseded" else ""
     return Line(f"- {mark}{shown} ({', '.join(notes)})", shown, node, headers)
 
 
@@ -66,8 +69,9 @@ def result_line(index: Index, result: Message, now: datetime) -> Line:
     """Another system's search result, which the index may not hold yet. One with no date has the present time."""
     span, shown = result.source(0, len(result.content)), one_line(result.content)
     synced = result.id in index.messages and index.messages[result.id].content == result.content
-    date = f" ({day(result.at)})" * (result.at != now)
-    return Line(f"- {_mark(index, span) * synced}{shown}{date}", shown, span, (FOUND,))
+    mark = _mark(index, span) if synced else ""
+    date = "" if result.at == now else f" ({day(result.at)})"
+    return Line(f"- {mark}{shown}{date}", shown, span, (FOUND,))
 
 
 def _mark(index: Index, span: Source) -> str:
@@ -83,7 +87,7 @@ def render(index: Index, chosen: Sequence[Chosen]) -> tuple[str, tuple[Item, ...
         return "", ()
     roots = [line for line in lines if line.headers == (KEEP_IN_MIND,)]
     said = [(line.subject, line) for line in lines if isinstance(line.subject, Source) and SAID in line.headers]
-    said.sort(key=lambda pair: (pair[0].at, index.order[pair[0].message_id], pair[0].start))
+    said.sort(key=lambda pair: (pair[0].at, index.seq[pair[0].message_id], pair[0].start))
     placed = [(0, line) for root in roots for line in (root, *(n for n in lines if n.headers[1:] == (root.text,)))]
     placed += _nested(index, [line for line in lines if line.headers == (ABOUT,)])
     placed += [(0, line) for _, line in said] + [(0, line) for line in lines if line.headers == (FOUND,)]
@@ -97,7 +101,7 @@ def render(index: Index, chosen: Sequence[Chosen]) -> tuple[str, tuple[Item, ...
 
 def _nested(index: Index, lines: Sequence[Line]) -> Iterator[tuple[int, Line]]:
     """Each node under the first chosen one that it supports or gave way to."""
-    nodes = {line.subject.id: (line.subject, line) for line in lines if isinstance(line.subject, TreeNode)}
+    nodes = {line.subject.id: (line.subject, line) for line in lines if not isinstance(line.subject, Source)}
     parent = {id_: node.superseded_by for id_, (node, _) in nodes.items() if node.superseded_by in nodes}
     for id_, (node, _) in nodes.items():
         for link in node.links:

@@ -1,71 +1,23 @@
-"""The shapes of requests and pages. `Memory` checks the values."""
+"""The shapes of REST bodies and query strings, made from the contract's requests. The requests check the values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from rootwise.contract.arguments import Argument, arguments_of
+from rootwise.contract.requests import Request
+from rootwise.errors import Code
 
 Row = TypeVar("Row")
-Time = Annotated[str | float | None, Field(description="ISO 8601, or an epoch.")]
-Messages = str | dict[str, Any] | list[str | dict[str, Any]]
-Budget = Annotated[int, Field(ge=1, le=1_000_000)]
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-
-class Add(Body):
-    messages: Messages
-    session_id: str | None = None
-    at: Time = None
-    metadata: dict[str, Any] | None = None
-    wait: bool = True
-
-
-class Narrowed(Body):
-    now: Time = None
-    since: Time = None
-    until: Time = None
-    where: dict[str, Any] | None = None
-    exclude_session: str | None = None
-    exclude_areas: list[str] | None = None
-
-
-class Recall(Narrowed):
-    query: Messages
-    budget: Budget = 1500
-    timeout: float | None = None
-
-
-class Profile(Narrowed):
-    budget: Budget = 500
-
-
-class Ask(Body):
-    query: Messages
-    budget: Budget = 1500
-    now: Time = None
-
-
-class Consolidate(Body):
-    now: Time = None
-
-
-class Correct(Body):
-    id: str
-    text: str
-
-
-class Forget(Body):
-    message_id: str | None = None
-    node_id: str | None = None
-    session_id: str | None = None
-    everything: bool = False
 
 
 class Problem(BaseModel):
+    """`detail` is for people and may change. `code` is for programs."""
+
     detail: str
+    code: Code
 
 
 @dataclass(frozen=True)
@@ -79,3 +31,19 @@ class Page(Generic[Row]):
 def page(rows: list[Row], limit: int, offset: int) -> Page[Row]:
     """`rows` holds one more than `limit` when another page follows."""
     return Page(rows[:limit], offset + limit if len(rows) > limit else None)
+
+
+def sent_by_client(request: type[Request[Any]]) -> list[Argument]:
+    """The arguments that travel over REST. The user travels apart, since the key may decide it."""
+    return [argument for argument in arguments_of(request) if argument.kind.rest and argument.name != "user_id"]
+
+
+def json_type(argument: Argument) -> Any:
+    return argument.kind.rest | None if argument.default is None else argument.kind.rest
+
+
+def body_model(name: str, arguments: Sequence[Argument]) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        a.name: (json_type(a), Field(... if a.required else a.default, description=a.help)) for a in arguments
+    }
+    return create_model(name, __config__=ConfigDict(extra="forbid", strict=True), **fields)

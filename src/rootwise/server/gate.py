@@ -1,16 +1,19 @@
 """What every request passes before its body is read: the key or the loopback check, and the size limit."""
 
 import ipaddress
+import time
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rootwise.errors import StoreError
 from rootwise.memory import Memory
+from rootwise.records import ADMISSION_SECONDS, ApiKey
+from rootwise.server.problems import problem
 
 MAX_BODY_BYTES = 8 * 2**20
 MAX_UPLOAD_BYTES = 2**30
@@ -49,6 +52,9 @@ def _is_local(scope: Scope, headers: Headers) -> bool:
 class Gate:
     def __init__(self, app: ASGIApp, memory: Memory) -> None:
         self._app, self._keys = app, memory.keys
+        # By secret: the live key that it belongs to, and whether the store has any keys. Valid until `_expires`.
+        self._known: dict[str, tuple[ApiKey | None, bool]] = {}
+        self._expires = 0.0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -72,26 +78,42 @@ class Gate:
             await send(message)
 
         try:
-            scope.setdefault("state", {})["key_user"] = await run_in_threadpool(self._admit, scope, headers)
+            scope.setdefault("state", {})["key_user"] = await self._admit(scope, headers)
             if int(headers.get("content-length", 0)) > limit:
                 raise too_large
         except HTTPException as error:
-            await JSONResponse({"detail": error.detail}, error.status_code, error.headers)(scope, receive, hardened)
+            await problem(Request(scope), error)(scope, receive, hardened)
         else:
             await self._app(scope, limited, hardened)
 
-    def _admit(self, scope: Scope, headers: Headers) -> str | None:
+    async def _admit(self, scope: Scope, headers: Headers) -> str | None:
         """The one user that the request may reach, or None for all."""
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        try:
-            if scheme.lower() == "bearer" and (key := self._keys.verify(secret.strip())):
-                return key.user_id
-            # Revoked keys count too, so that revoking the last one never opens the server.
-            keyed = bool(self._keys.list(limit=1))
-        except StoreError as error:
-            raise HTTPException(503, "The store is unavailable.") from error
+        key, keyed = await self._look_up(secret.strip() if scheme.lower() == "bearer" else "")
+        if key:
+            return key.user_id
         if not keyed and not _is_local(scope, headers):
             raise HTTPException(403, "With no API key, this server answers only its own machine and its own pages.")
         if keyed and scope["path"] not in _OPEN and not scope["path"].startswith("/static/"):
             raise HTTPException(401, "Send a valid key as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"})
         return None
+
+    async def _look_up(self, secret: str) -> tuple[ApiKey | None, bool]:
+        if (now := time.monotonic()) > self._expires:
+            self._known, self._expires = {}, now + ADMISSION_SECONDS
+        known = self._known
+        if secret in known:
+            return known[secret]
+        key, keyed = await run_in_threadpool(self._read, secret)
+        # A refused secret is not remembered, so guesses take no memory.
+        if key or not secret:
+            known[secret] = key, keyed
+        return key, keyed
+
+    def _read(self, secret: str) -> tuple[ApiKey | None, bool]:
+        try:
+            key = self._keys.verify(secret)
+            # Revoked keys count too, so that revoking the last one never opens the server.
+            return key, bool(key or self._keys.list(limit=1))
+        except StoreError as error:
+            raise HTTPException(503, "The store is unavailable.") from error

@@ -14,6 +14,9 @@ class Backend(Protocol):
 
     def close(self) -> None: ...
 
+    def connection(self) -> AbstractContextManager[Connection]:
+        """A connection on which each statement stands alone."""
+
     def reading(self) -> AbstractContextManager[Connection]:
         """A transaction that sees one consistent state."""
 
@@ -26,8 +29,8 @@ class Backend(Protocol):
     def prepare(self) -> None:
         """Set up a new or older store, before its migrations."""
 
-    def note_erasure(self, connection: Connection) -> None:
-        """Record, in the erasing transaction, that `scrub` has work to do."""
+    def note_erasure(self, connection: Connection, *, keys_too: bool) -> None:
+        """Record, in the erasing transaction, that `scrub` has bodies to remove, and perhaps a user's keys too."""
 
     def scrub(self) -> None:
         """Remove the bytes of erased rows, as far as the database allows."""

@@ -17,7 +17,7 @@ from rootwise.store import schema
 from rootwise.store.backend import Backend
 from rootwise.store.key_queries import KeyRows
 from rootwise.store.postgres import PostgreSQL
-from rootwise.store.queries import UserRows
+from rootwise.store.queries import UserRows, UserState
 from rootwise.store.sqlite import SQLite
 from rootwise.store.store_queries import StoreRows
 
@@ -68,15 +68,20 @@ class Database:
         """One consistent view of a user's rows."""
         return self._transaction(None, lambda connection: UserRows(connection, user_id))
 
+    def state(self, user_id: str) -> UserState | None:
+        """Every recall asks for this, and one statement needs no transaction around it."""
+        with self._explained(), self._backend.connection() as connection:
+            return UserRows(connection, user_id).state()
+
     def write(self, user_id: str) -> AbstractContextManager[UserRows]:
         return self._transaction(user_id, lambda connection: UserRows(connection, user_id))
 
     @contextmanager
-    def erase(self, user_id: str) -> Iterator[UserRows]:
+    def erase(self, user_id: str, *, keys_too: bool = False) -> Iterator[UserRows]:
         """A write whose deleted bytes are then scrubbed, at the next open if the process dies first."""
         with self._transaction(user_id, lambda connection: connection) as connection:
             yield UserRows(connection, user_id)
-            self._backend.note_erasure(connection)
+            self._backend.note_erasure(connection, keys_too=keys_too)
         with self._explained():
             self._backend.scrub()
 
@@ -109,7 +114,7 @@ class Database:
         with self._explained():
             if revision != schema.REVISION:
                 self._backend.prepare()
-                self._migrate()
+                self._migrate(has_old_rows=revision is not None)
             try:
                 self._backend.scrub()
             except StoreError as error:
@@ -124,10 +129,13 @@ class Database:
             raise StoreError(f"{self.name} is a database, but not a rootwise store. It was left untouched.")
         revision = str(connection.scalar(text(f"SELECT version_num FROM {schema.VERSION_TABLE}")))
         if not any(script.name.startswith(f"{revision}_") for script in (_MIGRATIONS / "versions").iterdir()):
-            raise StoreError(f"{self.name} was written by a newer rootwise (format {revision}). Upgrade to open it.")
+            raise StoreError(
+                f"{self.name} was written by a newer rootwise (format {revision}). Upgrade to open it.",
+                code="newer_format",
+            )
         return revision
 
-    def _migrate(self) -> None:
+    def _migrate(self, *, has_old_rows: bool) -> None:
         from alembic import command
         from alembic.config import Config
 
@@ -136,6 +144,8 @@ class Database:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
+            if has_old_rows:
+                self._backend.note_erasure(connection, keys_too=True)
 
     @contextmanager
     def _transaction(self, writer: str | None, wrap: Callable[[Connection], _Held]) -> Iterator[_Held]:
@@ -152,5 +162,5 @@ class Database:
         except SQLAlchemyError as error:
             # Later lines of a database's error may quote a row.
             cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
-            hint = " The disk may be full." * ("disk I/O" in cause)
+            hint = " The disk may be full." if "disk I/O" in cause else ""
             raise StoreError(f"Cannot use {self.name} as a rootwise store: {cause}.{hint}") from error

@@ -36,6 +36,7 @@ class PostgreSQL:
         except ImportError as error:
             raise StoreError(f"This needs rootwise's `postgres` extra: pip install '.[postgres]'. ({error})") from error
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
+        self._statements = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         self._writes = self._engine.execution_options(isolation_level="READ COMMITTED")
         # A claim keeps its connection through slow model calls, so claims have a pool of their own.
         self._claims = create_engine(url, isolation_level="AUTOCOMMIT", max_overflow=-1, **shared)
@@ -43,6 +44,9 @@ class PostgreSQL:
     def close(self) -> None:
         self._engine.dispose()
         self._claims.dispose()
+
+    def connection(self) -> AbstractContextManager[Connection]:
+        return self._statements.connect()
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._snapshots.begin()
@@ -69,7 +73,7 @@ class PostgreSQL:
             if (encoding := connection.scalar(text("SHOW server_encoding"))) not in ("UTF8", "SQL_ASCII"):
                 raise StoreError(f"{self.name} has the encoding {encoding}. Create the database with UTF8.")
 
-    def note_erasure(self, connection: Connection) -> None:
+    def note_erasure(self, connection: Connection, *, keys_too: bool) -> None:
         """Dead rows are PostgreSQL's own record."""
 
     def scrub(self) -> None:

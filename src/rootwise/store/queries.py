@@ -1,29 +1,29 @@
 """Every query, each bound to one user."""
 
-import json
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection, Delete, Select, Table, bindparam, delete, func, insert, select, update
 from sqlalchemy.engine import CursorResult, Row
 from sqlalchemy.sql import Executable
 
-from rootwise.records import Arrival, Indexed, Message, TreeNode
-from rootwise.store.schema import arrivals, messages, nodes, pending, users, vetoes
+from rootwise.nodes import AnyNode
+from rootwise.records import Arrival, IndexedMessage, Message, id_key, session_key
+from rootwise.store import message_format, node_format
+from rootwise.store.schema import USER_TABLES, arrivals, messages, nodes, pending, users, vetoes
+from rootwise.store.slots import body_of, place
 
 _Columns = tuple[Any, ...]
-_CHUNK = 500
-_NODE = TypeAdapter(TreeNode)
+_KEYS_AT_ONCE, _ROWS_AT_ONCE = 500, 2000
 _USER: Any = bindparam("user")
 _KEYS: Any = bindparam("keys", expanding=True)
 
 
 @dataclass(frozen=True)
-class Head:
+class UserState:
     """Where a user's data stands. A new `epoch` means that rows were removed or rewritten, so caches start again."""
 
     encoder: str
@@ -49,37 +49,33 @@ def _delete(table: Table) -> Delete:
     return delete(table).where(table.c.user_id == _USER)
 
 
-# Statements on the path of every add or recall are built once.
-_HEAD = _select(users, *list(users.c)[1:])
-_SET_HEAD = update(users).where(users.c.user_id == _USER)
-_INSERT = {table: insert(table) for table in (users, messages, pending, arrivals, nodes, vetoes)}
-_MESSAGES_AFTER = _select(messages).where(messages.c.seq > bindparam("seq")).order_by(messages.c.seq)
-_MESSAGES_BY_ID = _select(messages).where(messages.c.id.in_(_KEYS))
+# Building a statement costs more than running it, so those on the path of an add, a recall or a forget are built once.
+_STATE = _select(users, *list(users.c)[1:])
+_SET_STATE = update(users).where(users.c.user_id == _USER)
+_INSERT = {table: insert(table) for table in USER_TABLES}
+_MESSAGES = _select(messages, body_of(messages))
+_MESSAGES_AFTER = _MESSAGES.where(messages.c.seq > bindparam("seq")).order_by(messages.c.seq)
+_MESSAGES_BY = {name: _MESSAGES.where(messages.c[name].in_(_KEYS)) for name in ("id_key", "seq")}
+_IN_SESSION = _MESSAGES.where(messages.c.session_key == bindparam("session"))
+_SESSION_AFTER = _IN_SESSION.where(messages.c.seq > bindparam("seq")).order_by(messages.c.seq).limit(bindparam("count"))
+_SESSION_BEFORE = (
+    _IN_SESSION.where(messages.c.seq < bindparam("seq")).order_by(messages.c.seq.desc()).limit(bindparam("count"))
+)
+_DELETE_MESSAGES = _delete(messages).where(messages.c.seq.in_(_KEYS))
+_LATEST = _select(messages, func.max(messages.c.at))
 _ARRIVALS_BY = {name: _select(arrivals).where(arrivals.c[name].in_(_KEYS)) for name in ("id_key", "digest")}
-_NODES_AFTER = _select(nodes, nodes.c.body, nodes.c.vector, nodes.c.cues).where(nodes.c.version > bindparam("version"))
+_NODES_AFTER = _select(nodes, body_of(nodes)).where(nodes.c.version > bindparam("version"))
 _DELETE_NODES = _delete(nodes).where(nodes.c.id.in_(_KEYS))
 _NEXT_PENDING = (
-    _select(pending, pending.c.message_id)
+    _select(pending, pending.c.seq)
     .where(pending.c.failures == 0, pending.c.seq <= bindparam("seq"))
     .order_by(pending.c.at, pending.c.seq)
     .limit(bindparam("count"))
 )
 _PENDING_COUNTS = _select(pending, func.count(), func.coalesce(func.sum(pending.c.failures), 0))
-_LATEST = _select(messages, func.max(messages.c.at))
-_DELETE_PENDING = _delete(pending).where(pending.c.message_id.in_(_KEYS))
-_EARLIER = (
-    _select(messages)
-    .where(messages.c.session_id.is_not_distinct_from(bindparam("session")), messages.c.seq < bindparam("seq"))
-    .order_by(messages.c.seq.desc())
-    .limit(bindparam("count"))
-)
-
-
-def _indexed(row: Row[*_Columns]) -> Indexed:
-    _, id_, seq, session_id, role, origin, name, at, content, encoded, spans, vectors, utc_offset = row
-    metadata = {} if encoded == "{}" else json.loads(encoded)
-    message = Message(id_, role, content, at, origin, session_id, name, metadata, utc_offset)
-    return Indexed(message, seq, tuple(map(tuple, json.loads(spans))), vectors)
+_DELETE_PENDING = _delete(pending).where(pending.c.seq.in_(_KEYS))
+_VETOES = _select(vetoes, vetoes.c.digest)
+_ALL = 2**31 - 1
 
 
 def _arrival(row: Row[*_Columns]) -> Arrival:
@@ -93,84 +89,78 @@ class UserRows:
         self._connection = connection
         self.user_id = user_id
 
-    def head(self) -> Head | None:
-        row = self._run(_HEAD).first()
-        return Head(*row) if row else None
+    def state(self) -> UserState | None:
+        row = self._run(_STATE).first()
+        return UserState(*row) if row else None
 
-    def save_head(self, head: Head) -> None:
-        if not self._run(_SET_HEAD, **vars(head)).rowcount:
-            self._insert(users, [vars(head)])
+    def save_state(self, state: UserState) -> None:
+        if not self._run(_SET_STATE, **vars(state)).rowcount:
+            self._insert(users, [vars(state)])
 
     def delete_user(self) -> None:
-        for table in _INSERT:
+        for table in USER_TABLES:
             self._run(_delete(table))
 
-    def messages_after(self, seq: int = 0) -> Iterator[Indexed]:
-        return map(_indexed, self._run(_MESSAGES_AFTER, seq=seq))
+    def messages_after(self, seq: int = 0) -> Iterator[IndexedMessage]:
+        return self._messages(_MESSAGES_AFTER, seq=seq)
 
-    def messages_by_id(self, ids: Iterable[str]) -> dict[str, Indexed]:
-        return {row.id: _indexed(row) for row in self._matching(_MESSAGES_BY_ID, ids)}
+    def messages_by_id(self, ids: Iterable[str]) -> dict[str, IndexedMessage]:
+        return {stored.message.id: stored for stored in self._messages_with("id_key", map(id_key, ids))}
 
-    def session(self, session_id: str | None) -> list[Indexed]:
-        query = _select(messages).where(messages.c.session_id == session_id).order_by(messages.c.seq)
-        return [_indexed(row) for row in self._run(query)]
+    def session(self, session_id: str | None, after_seq: int = 0, count: int = _ALL) -> list[IndexedMessage]:
+        return list(self._messages(_SESSION_AFTER, session=session_key(session_id), seq=after_seq, count=count))
 
-    def earlier(self, stored: Indexed, count: int) -> list[Message]:
-        rows = self._run(_EARLIER, session=stored.message.session_id, seq=stored.seq, count=count)
-        return [_indexed(row).message for row in reversed(rows.all())]
+    def earlier(self, stored: IndexedMessage, count: int) -> list[Message]:
+        """The turns just before a message in its session, in order."""
+        session = session_key(stored.message.session_id)
+        found = self._messages(_SESSION_BEFORE, session=session, seq=stored.seq, count=count)
+        return [before.message for before in found][::-1]
 
     def page(self, session_id: str | None, limit: int | None, offset: int) -> list[Message]:
-        query = _select(messages).order_by(messages.c.at, messages.c.seq).limit(limit).offset(offset)
-        if session_id is not None:
-            query = query.where(messages.c.session_id == session_id)
-        return [_indexed(row).message for row in self._run(query)]
+        query = _MESSAGES if session_id is None else _IN_SESSION
+        query = query.order_by(messages.c.at, messages.c.seq).limit(limit).offset(offset)
+        return [stored.message for stored in self._messages(query, session=session_key(session_id))]
 
     def message_count(self) -> int:
         return int(self._run(_select(messages, func.count())).scalar_one())
 
-    def insert_messages(self, batch: Iterable[Indexed]) -> None:
-        self._insert(
-            messages,
-            [
-                {name: getattr(stored.message, name) for name in Message.__slots__}
-                | {"metadata": json.dumps(stored.message.metadata), "spans": json.dumps(stored.spans)}
-                | {"seq": stored.seq, "vectors": stored.vectors}
-                for stored in batch
-            ],
-        )
+    def insert_messages(self, batch: Collection[IndexedMessage]) -> None:
+        rows = [
+            {"id_key": id_key(m.id), "seq": seq, "session_key": session_key(m.session_id), "at": m.at}
+            for m, seq, *_ in batch
+        ]
+        self._insert_with_bodies(messages, rows, list(map(message_format.pack, batch)))
 
-    def delete_messages(self, ids: Collection[str]) -> None:
-        self._for_keys(_delete(messages).where(messages.c.id.in_(_KEYS)), ids)
-        self.clear_pending(ids)
+    def delete_messages(self, batch: Collection[IndexedMessage]) -> None:
+        self._for_keys(_DELETE_MESSAGES, [stored.seq for stored in batch])
+        self.clear_pending(batch)
 
     def latest_event(self) -> datetime | None:
         latest: datetime | None = self._run(_LATEST).scalar_one()
         return latest
 
-    def next_pending(self, count: int, up_to_seq: int) -> list[Indexed]:
+    def next_pending(self, count: int, up_to_seq: int) -> list[IndexedMessage]:
         """The earliest messages that are not yet understood, less those that have failed."""
-        ids = list(self._run(_NEXT_PENDING, count=count, seq=up_to_seq).scalars())
-        found = self.messages_by_id(ids)
-        return [found[id_] for id_ in ids]
+        found = self._messages_with("seq", self._run(_NEXT_PENDING, count=count, seq=up_to_seq).scalars())
+        return sorted(found, key=lambda stored: (stored.message.at, stored.seq))
 
-    def pending_ids(self) -> set[str]:
-        return set(self._run(_select(pending, pending.c.message_id)).scalars())
+    def pending_seqs(self) -> set[int]:
+        return set(self._run(_select(pending, pending.c.seq)).scalars())
 
     def pending_counts(self) -> tuple[int, int]:
         """How many messages are pending, and how many of those have failed."""
         count, failed = self._run(_PENDING_COUNTS).one()
         return count, int(failed)
 
-    def mark_pending(self, batch: Sequence[Indexed], *, failed: bool = False) -> None:
-        rows = [{"message_id": m.message.id, "at": m.message.at, "seq": m.seq, "failures": int(failed)} for m in batch]
-        self.clear_pending([stored.message.id for stored in batch])
-        self._insert(pending, rows)
+    def mark_pending(self, batch: Collection[IndexedMessage], *, failed: bool = False) -> None:
+        self.clear_pending(batch)
+        self._insert(pending, [{"seq": m.seq, "at": m.message.at, "failures": int(failed)} for m in batch])
 
     def retry_failed(self) -> None:
         self._run(update(pending).where(pending.c.user_id == _USER).values(failures=0))
 
-    def clear_pending(self, ids: Collection[str]) -> None:
-        self._for_keys(_DELETE_PENDING, ids)
+    def clear_pending(self, batch: Iterable[IndexedMessage]) -> None:
+        self._for_keys(_DELETE_PENDING, [stored.seq for stored in batch])
 
     def arrivals(self) -> list[Arrival]:
         return [_arrival(row) for row in self._run(_select(arrivals).order_by(arrivals.c.seq))]
@@ -190,43 +180,32 @@ class UserRows:
     def insert_arrivals(self, batch: Iterable[Arrival]) -> None:
         self._insert(arrivals, [asdict(arrival) for arrival in batch])
 
-    def delete_arrivals(self, id_keys: Collection[str]) -> None:
-        self._for_keys(_delete(arrivals).where(arrivals.c.id_key.in_(_KEYS)), id_keys)
+    def delete_arrivals(self, ids: Iterable[str]) -> None:
+        self._for_keys(_delete(arrivals).where(arrivals.c.id_key.in_(_KEYS)), map(id_key, ids))
 
-    def mark_forgotten(self, id_keys: Collection[str]) -> None:
+    def mark_forgotten(self, ids: Iterable[str]) -> None:
         theirs = update(arrivals).where(arrivals.c.user_id == _USER, arrivals.c.id_key.in_(_KEYS))
-        self._for_keys(theirs.values(forgotten=True), id_keys)
+        self._for_keys(theirs.values(forgotten=True), map(id_key, ids))
 
-    def nodes_after(self, version: int = -1) -> list[TreeNode]:
+    def nodes_after(self, version: int = -1) -> list[AnyNode]:
         """The nodes written since a tree version, oldest first."""
-        found = []
-        for body, vector, cues in self._run(_NODES_AFTER, version=version):
-            node = _NODE.validate_json(body)
-            # The record is not shared yet, and a copy of each would double the time of a cold start.
-            object.__setattr__(node, "vector", vector)
-            object.__setattr__(node, "cues", cues)
-            found.append(node)
-        return sorted(found, key=lambda node: node.position)
+        bodies = self._run(_NODES_AFTER, version=version).scalars().all()
+        return sorted(map(node_format.unpack, bodies), key=lambda node: node.position)
 
     def node_counts(self) -> dict[str, int]:
         query = _select(nodes, nodes.c.level, func.count()).where(nodes.c.status == "active").group_by(nodes.c.level)
         return {row[0]: row[1] for row in self._run(query)}
 
-    def save_nodes(self, batch: Sequence[TreeNode], version: int) -> None:
+    def save_nodes(self, batch: Sequence[AnyNode], version: int) -> None:
         self.delete_nodes([node.id for node in batch])
-        rows = [
-            {"id": node.id, "version": version, "level": node.level, "status": node.status}
-            | {"body": _NODE.dump_json(node, exclude={"vector", "cues"}).decode()}
-            | {"vector": node.vector, "cues": node.cues}
-            for node in batch
-        ]
-        self._insert(nodes, rows)
+        rows = [{"id": node.id, "version": version, "level": node.level, "status": node.status} for node in batch]
+        self._insert_with_bodies(nodes, rows, list(map(node_format.pack, batch)))
 
-    def delete_nodes(self, ids: Collection[str]) -> None:
+    def delete_nodes(self, ids: Iterable[str]) -> None:
         self._for_keys(_DELETE_NODES, ids)
 
     def vetoes(self) -> set[str]:
-        return set(self._run(_select(vetoes, vetoes.c.digest)).scalars())
+        return set(self._run(_VETOES).scalars())
 
     def add_vetoes(self, digests: set[str]) -> None:
         self._insert(vetoes, [{"digest": digest} for digest in digests - self.vetoes()])
@@ -234,13 +213,24 @@ class UserRows:
     def _run(self, statement: Executable, **values: Any) -> CursorResult[*_Columns]:
         return self._connection.execute(statement, {"user": self.user_id, **values})
 
+    def _messages(self, statement: Executable, **values: Any) -> Iterator[IndexedMessage]:
+        for bodies in self._run(statement, **values).scalars().partitions(_ROWS_AT_ONCE):
+            yield from map(message_format.unpack, bodies)
+
+    def _messages_with(self, column: str, keys: Iterable[object]) -> list[IndexedMessage]:
+        return [message_format.unpack(body) for (body,) in self._matching(_MESSAGES_BY[column], keys)]
+
     def _insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
             self._connection.execute(_INSERT[table], [{"user_id": self.user_id, **row} for row in rows])
 
-    def _for_keys(self, statement: Executable, keys: Iterable[str]) -> list[CursorResult[*_Columns]]:
-        listed = list(dict.fromkeys(keys))
-        return [self._run(statement, keys=listed[at : at + _CHUNK]) for at in range(0, len(listed), _CHUNK)]
+    def _insert_with_bodies(self, table: Table, rows: Sequence[dict[str, Any]], bodies: Sequence[bytes]) -> None:
+        self._insert(table, [row | placed for row, placed in zip(rows, place(self._connection, bodies), strict=True)])
 
-    def _matching(self, statement: Executable, keys: Iterable[str]) -> list[Row[*_Columns]]:
+    def _for_keys(self, statement: Executable, keys: Iterable[object]) -> list[CursorResult[*_Columns]]:
+        listed = list(dict.fromkeys(keys))
+        starts = range(0, len(listed), _KEYS_AT_ONCE)
+        return [self._run(statement, keys=listed[start : start + _KEYS_AT_ONCE]) for start in starts]
+
+    def _matching(self, statement: Executable, keys: Iterable[object]) -> list[Row[*_Columns]]:
         return [row for result in self._for_keys(statement, keys) for row in result]

@@ -1,6 +1,7 @@
-"""The tables. Every key starts with the user, but for the store-wide `settings` and `api_keys`."""
+"""The tables. Every key starts with the user, but for the store-wide `settings`, `api_keys` and slots."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from sqlalchemy import BigInteger, Boolean, Column, Dialect, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
@@ -9,6 +10,10 @@ REVISION = "0002"
 VERSION_TABLE = "rootwise_version"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
+
+
+def from_microseconds(value: int) -> datetime:
+    return _EPOCH + value * _TICK
 
 
 class Moment(TypeDecorator[datetime]):
@@ -21,7 +26,7 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else (value - _EPOCH) // _TICK
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else _EPOCH + value * _TICK
+        return None if value is None else from_microseconds(value)
 
 
 metadata = MetaData()
@@ -43,34 +48,38 @@ users = Table(
     Column("bundle", Integer, nullable=False, server_default="1"),
 )
 
+
+def _body_columns() -> list[Column[Any]]:
+    """A body of `length` bytes is in `body`, or else in a slot. `slots.py` says why."""
+    return [Column("body", LargeBinary), Column("slot", Integer), Column("length", Integer, nullable=False)]
+
+
+slots = Table("slots", metadata, Column("id", Integer, primary_key=True), Column("data", LargeBinary, nullable=False))
+
+free_slots = Table(
+    "free_slots", metadata, Column("capacity", Integer, primary_key=True), Column("id", Integer, primary_key=True)
+)
+
 messages = Table(
     "messages",
     metadata,
     Column("user_id", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
+    Column("id_key", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),
-    Column("session_id", Text),
-    Column("role", Text, nullable=False),
-    Column("origin", Text, nullable=False),
-    Column("name", Text),
+    Column("session_key", Text, nullable=False),
     Column("at", Moment, nullable=False),
-    Column("content", Text, nullable=False),
-    Column("metadata", Text, nullable=False),
-    Column("spans", Text, nullable=False),
-    Column("vectors", LargeBinary, nullable=False),
-    Column("utc_offset", Integer, nullable=False, server_default="0"),
+    *_body_columns(),
     Index("messages_in_order", "user_id", "seq", unique=True),
     Index("messages_by_time", "user_id", "at", "seq"),
-    Index("messages_by_session", "user_id", "session_id", "seq"),
+    Index("messages_by_session", "user_id", "session_key", "seq"),
 )
 
 pending = Table(
     "pending",
     metadata,
     Column("user_id", Text, primary_key=True),
-    Column("message_id", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
     Column("at", Moment, nullable=False),
-    Column("seq", BigInteger, nullable=False),
     Column("failures", Integer, nullable=False),
 )
 
@@ -97,9 +106,7 @@ nodes = Table(
     Column("version", BigInteger, nullable=False),
     Column("level", Text, nullable=False),
     Column("status", Text, nullable=False),
-    Column("body", Text, nullable=False),
-    Column("vector", LargeBinary, nullable=False),
-    Column("cues", LargeBinary, nullable=False),
+    *_body_columns(),
     Index("nodes_by_version", "user_id", "version"),
 )
 
@@ -115,3 +122,5 @@ api_keys = Table(
     Column("created_at", Moment, nullable=False),
     Column("revoked_at", Moment),
 )
+
+USER_TABLES = (users, messages, pending, arrivals, nodes, vetoes)

@@ -16,7 +16,9 @@ from rootwise.errors import InputError, StoreError
 from rootwise.store.schema import settings
 
 _BUSY_SECONDS = 120
-_UNSCRUBBED = "unscrubbed"
+_CHECKPOINT_WAIT_MS, _CHECKPOINT_PAUSE = 50, 0.15
+# Keys in `settings` that say what an erasure has left to do.
+_REWRITE_FILE, _EMPTY_LOG = "unscrubbed", "log unscrubbed"
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:
@@ -53,6 +55,9 @@ class SQLite:
     def close(self) -> None:
         self._engine.dispose()
 
+    def connection(self) -> AbstractContextManager[Connection]:
+        return self._engine.connect()
+
     def reading(self) -> AbstractContextManager[Connection]:
         return self._starting("BEGIN")
 
@@ -76,23 +81,29 @@ class SQLite:
                     raise
                 time.sleep(0.02)
 
-    def note_erasure(self, connection: Connection) -> None:
-        connection.execute(delete(settings).filter_by(key=_UNSCRUBBED))
-        connection.execute(insert(settings).values(key=_UNSCRUBBED, value=uuid.uuid4().hex))
+    def note_erasure(self, connection: Connection, *, keys_too: bool) -> None:
+        chore = _REWRITE_FILE if keys_too else _EMPTY_LOG
+        connection.execute(delete(settings).filter_by(key=chore))
+        connection.execute(insert(settings).values(key=chore, value=uuid.uuid4().hex))
 
     def scrub(self) -> None:
         with self.reading() as connection:
-            erasure = connection.scalar(select(settings.c.value).filter_by(key=_UNSCRUBBED))
-        if erasure is None:
+            chores = connection.execute(select(settings).where(settings.c.key.in_([_REWRITE_FILE, _EMPTY_LOG]))).all()
+        if not chores:
             return
         try:
-            self._rewrite()
+            if any(chore.key == _REWRITE_FILE for chore in chores):
+                # Outside the slots, rebalancing leaves copies of rows that only a rewrite removes.
+                with self._writer, self._plain() as plain:
+                    plain.execute("VACUUM")
+            self._empty_the_log()
         except sqlite3.Error as error:
             raise StoreError(
                 f"Forgotten, but its bytes stay in {self.name} until the store is next opened: {error}."
             ) from error
         with self.writing("") as connection:
-            connection.execute(delete(settings).filter_by(key=_UNSCRUBBED, value=erasure))
+            for key, value in chores:
+                connection.execute(delete(settings).filter_by(key=key, value=value))
 
     def damage(self, connection: Connection) -> Iterator[str]:
         found = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
@@ -115,15 +126,19 @@ class SQLite:
         finally:
             partial.unlink(missing_ok=True)
 
-    def _rewrite(self) -> None:
-        # secure_delete misses the copies that b-tree rebalancing leaves in a page's free space. VACUUM does not.
-        with self._writer, self._plain() as connection:
-            connection.execute("VACUUM")
-            deadline = time.monotonic() + _BUSY_SECONDS
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    def _empty_the_log(self) -> None:
+        """That must wait for every older read to end. Writers are held up only for a moment at each try."""
+        deadline = time.monotonic() + _BUSY_SECONDS
+        with self._plain() as connection:
+            connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
+            while True:
+                with self._writer:
+                    busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not busy:
+                    return
                 if time.monotonic() > deadline:
                     raise sqlite3.OperationalError("another process is holding the log open")
-                time.sleep(0.02)
+                time.sleep(_CHECKPOINT_PAUSE)
 
     def _plain(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(self.name, _BUSY_SECONDS, isolation_level=None))

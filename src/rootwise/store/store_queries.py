@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, insert, select
 
-from rootwise.store.schema import api_keys, metadata, pending, settings, users
+from rootwise.store.schema import USER_TABLES, api_keys, pending, users
+from rootwise.store.slots import body_of, place
 
 _COPIED_AT_ONCE = 500
 
@@ -29,8 +30,8 @@ class StoreRows:
 
     def strays(self) -> Iterator[tuple[str, str]]:
         """Each table and user id that has rows but no row in `users`."""
-        for table in metadata.sorted_tables:
-            if table not in (api_keys, settings, users):
+        for table in USER_TABLES:
+            if table is not users:
                 owned = select(users.c.user_id).where(users.c.user_id == table.c.user_id).exists()
                 for user_id in self._connection.scalars(select(table.c.user_id).where(~owned).distinct()):
                     yield table.name, user_id
@@ -40,9 +41,13 @@ class StoreRows:
 
     def copy_from(self, source: "StoreRows") -> Iterator[int]:
         """Insert all of another store's rows, yielding the size of each part as it goes."""
-        for table in metadata.sorted_tables:
-            if table is not settings:
-                rows = source._connection.execute(select(table).execution_options(yield_per=_COPIED_AT_ONCE))
-                for part in rows.mappings().partitions():
-                    self._connection.execute(insert(table), [dict(row) for row in part])
-                    yield len(part)
+        for table in (*USER_TABLES, api_keys):
+            columns = [body_of(table).label("body") if column.name == "body" else column for column in table.c]
+            found = source._connection.execute(select(*columns).execution_options(yield_per=_COPIED_AT_ONCE))
+            for part in found.mappings().partitions():
+                rows = [dict(row) for row in part]
+                if "body" in table.c:
+                    placed = place(self._connection, [row["body"] for row in rows])
+                    rows = [row | columns for row, columns in zip(rows, placed, strict=True)]
+                self._connection.execute(insert(table), rows)
+                yield len(rows)

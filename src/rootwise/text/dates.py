@@ -1,10 +1,11 @@
 """Reads times given as arguments, and the dates that English text mentions."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
-from typing import Literal, NamedTuple
+from datetime import UTC, date, datetime, timedelta, timezone
+from typing import Literal
 
 from rootwise.errors import InputError
+from rootwise.records import Period
 
 Time = datetime | date | str | int | float
 # Which occurrence is meant by a date with no year, or a weekday with no week.
@@ -37,11 +38,6 @@ _TENSE_AFTER: dict[str, Tense] = {"last": "past", "since": "past", "next": "futu
 _DURATION = re.compile(rf"\b(?:for|next|another) (?:about |the next )?{_LENGTH}\b")
 
 
-class Period(NamedTuple):
-    start: datetime
-    end: datetime
-
-
 def to_utc(value: object, name: str = "at") -> datetime:
     """Read a datetime (naive means UTC), a date, an ISO 8601 string, or an epoch in seconds or milliseconds."""
     try:
@@ -70,6 +66,11 @@ def utc_offset(value: object) -> int:
     return offset // timedelta(minutes=1) if offset else 0
 
 
+def in_its_zone(value: object, name: str = "at") -> datetime:
+    """Like `to_utc`, but keeping any offset that the value gives."""
+    return to_utc(value, name).astimezone(timezone(timedelta(minutes=utc_offset(value))))
+
+
 def iso_period(text: str) -> Period | None:
     """The year, month or day that is written as YYYY, YYYY-MM or YYYY-MM-DD."""
     try:
@@ -92,6 +93,11 @@ def iso_name(period: Period) -> str:
 def looks_ahead(text: str) -> bool:
     """Whether the text is worded as being about the future."""
     return bool(_LOOKS_AHEAD.search(text.lower()))
+
+
+def tells_a_beginning(text: str) -> bool:
+    """Whether the time in a text is when something began that still holds."""
+    return "since" in text.lower()
 
 
 def day(moment: datetime) -> str:

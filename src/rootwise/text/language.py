@@ -3,8 +3,17 @@
 import math
 import re
 
+from rootwise.text.dates import CALENDAR_WORDS
 from rootwise.text.terms import terms
 
+# What a third-person restatement or a resolved date adds to any quote.
+RESTATING_TERMS = frozenset(
+    terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}")
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
+_ASKS_WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
+# A word, and its possessive ending if it has one.
+WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
 # A few words say little about their language, so another must be this many times likelier than English.
 _ODDS_AGAINST_ENGLISH = 100
 _NEGATION = re.compile(
@@ -45,6 +54,14 @@ def contradicts(one: str, other: str) -> bool:
         return not is_negative(second) and not denied.isdisjoint(terms(second))
 
     return denies(one, other) or denies(other, one)
+
+
+def speaks_of_self(text: str) -> bool:
+    return bool(_FIRST_PERSON.search(text))
+
+
+def asks_when(text: str) -> bool:
+    return bool(_ASKS_WHEN.match(text))
 
 
 def is_negative(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+import zlib
 from functools import lru_cache
 
 import Stemmer
@@ -41,3 +42,8 @@ def _stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
     return [_stem(word) for word in words(text) if word not in STOP_WORDS]
+
+
+def hashed_terms(text: str) -> bytes:
+    """The same terms as little-endian 32-bit hashes, which search can store and load without parsing."""
+    return b"".join(zlib.crc32(term.encode(errors="replace")).to_bytes(4, "little") for term in terms(text))

@@ -2,42 +2,49 @@
 
 from collections.abc import Mapping, Sequence
 
-from rootwise.config import Config
+from rootwise.nodes import Leaf, Link, Pattern
 from rootwise.reasoning.protocol import Verdict
-from rootwise.records import Link, TreeNode
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.vectors import best, from_bytes, stack
 
+# The share of similarity in a match. The rest is the validator's verdict.
+_SIMILARITY_WEIGHT = 0.3
+_LEAST_MATCH = 0.35
+_MOST_CANDIDATES = 5
 
-def passes_gate(leaf: TreeNode, pattern: TreeNode) -> bool:
+
+def passes_gate(leaf: Leaf, pattern: Pattern) -> bool:
     """A themed pattern admits its theme and the opposite. Others admit their life area, or any if they span areas."""
     if pattern.themes:
         return not set(leaf.themes).isdisjoint(pattern.themes)
     return pattern.area in (leaf.area, "personal")
 
 
-def candidate_patterns(leaf: TreeNode, patterns: Sequence[TreeNode], config: Config) -> tuple[TreeNode, ...]:
+def candidate_patterns(leaf: Leaf, patterns: Sequence[Pattern]) -> tuple[Pattern, ...]:
     gated = [pattern for pattern in patterns if passes_gate(leaf, pattern)]
-    if len(gated) <= config.candidate_patterns:
+    if len(gated) <= _MOST_CANDIDATES:
         return tuple(gated)
     similarities = stack([pattern.vector for pattern in gated]) @ from_bytes(leaf.vector)
-    return tuple(gated[row] for row in best(similarities, config.candidate_patterns))
+    return tuple(gated[row] for row in best(similarities, _MOST_CANDIDATES))
 
 
-def match(similarity: float, verdict: float, config: Config) -> float:
+def match(similarity: float, verdict: float) -> float:
     """How strongly a leaf bears on a pattern, signed by the verdict. Similarity alone never decides."""
-    strength = config.similarity_weight * max(similarity, 0.0) + (1 - config.similarity_weight) * abs(verdict)
-    return 0.0 if verdict == 0 else strength if verdict > 0 else -strength
+    if verdict == 0:
+        return 0.0
+    strength = _SIMILARITY_WEIGHT * max(similarity, 0.0) + (1 - _SIMILARITY_WEIGHT) * abs(verdict)
+    return strength if verdict > 0 else -strength
 
 
-def attach(tree: Tree, leaf: TreeNode, verdicts: Mapping[str, Verdict], config: Config) -> None:
+def attach(tree: Tree, leaf: Leaf, candidates: Sequence[Pattern], verdicts: Mapping[str, Verdict]) -> None:
     """Link the leaf to each pattern that it matches. With no support link, it waits as an orphan."""
     if not leaf.active or tree.vetoed("pattern", leaf):
         return
-    for id_, verdict in verdicts.items():
-        pattern = tree[id_]
-        weight = match(float(from_bytes(leaf.vector) @ from_bytes(pattern.vector)), verdict.score, config)
-        if pattern.active and abs(weight) >= config.attach_threshold:
-            tree.put(pattern, links=(*pattern.links, Link(leaf.id, round(weight, 3), verdict.reason)), fresh=True)
-            reweigh(tree, id_, config)
+    for pattern in map(tree.latest, candidates):
+        if not pattern.active or (verdict := verdicts.get(pattern.id)) is None:
+            continue
+        weight = match(float(from_bytes(leaf.vector) @ from_bytes(pattern.vector)), verdict.score)
+        if abs(weight) >= _LEAST_MATCH:
+            link = Link(leaf.id, round(weight, 3), verdict.reason)
+            reweigh(tree, tree.put(pattern, links=(*pattern.links, link), unconsolidated=True))

@@ -2,8 +2,8 @@
 
 import math
 
-from rootwise.config import Config
-from rootwise.records import TreeNode
+from rootwise.nodes import Pattern
+from rootwise.tree.cluster import PATTERN_LEAVES
 from rootwise.tree.confidence import occasions
 from rootwise.tree.graph import Tree
 
@@ -13,10 +13,10 @@ _CHANCE_FIT = 0.005
 _BY_CHANCE = 0.005
 
 
-def beats_chance(tree: Tree, node: TreeNode, config: Config) -> bool:
+def beats_chance(tree: Tree, node: Pattern) -> bool:
     """Only themes are tried in bulk. A pattern that a reasoner worded from its evidence is not put to this test."""
     leaves = tree.leaves(node)
-    if node.level != "pattern" or not node.themes or len(leaves) >= config.pattern_leaves:
+    if not node.themes or len(leaves) >= PATTERN_LEAVES:
         return True
     expected = _CHANCE_FIT * len(tree.leaf_ids)
     fewer = sum(math.exp(-expected) * expected**count / math.factorial(count) for count in range(occasions(leaves)))

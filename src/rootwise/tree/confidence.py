@@ -4,12 +4,19 @@ import math
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
-from rootwise.config import Config
-from rootwise.records import SECOND_HAND, Source, TreeNode
-from rootwise.tree.graph import Tree
+from rootwise.nodes import AnyNode, Leaf
+from rootwise.records import SECOND_HAND, Source
+from rootwise.tree.graph import NodeType, Tree
 
+_BASE_LOG_ODDS = 0.0
+# The log-odds that one occasion of full support adds.
+_OCCASION_LOG_ODDS = 0.8
+# A direct statement counts for more than one instance of a pattern, and a boundary counts at once.
+_STATEMENT_WEIGHT, _BOUNDARY_WEIGHT, _SECOND_HAND_SHARE = 2.0, 4.0, 0.5
 # The most that a pattern or claim can reach, set so that its confidence matches the share that the audit accepts.
 _INFERENCE_LOG_ODDS = 2.6
+# Half-lives in days.
+_MOOD_HALF_LIFE, _EVENT_HALF_LIFE, _TASTE_HALF_LIFE = 14, 365, 1460
 _NEVER_FADES = ("boundary", "instruction", "hard_boundary", "decision_logic")
 _FADES_LIKE_EVENTS = ("event", "goal", "trend", "frequency", "continuing_state")
 
@@ -23,13 +30,13 @@ def sigmoid(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
 
 
-def decay_rate(node: TreeNode, config: Config) -> float:
+def decay_rate(node: AnyNode) -> float:
     """Moods fade fast, tastes slowly, and boundaries never."""
     if node.kind in _NEVER_FADES:
         return 0.0
-    if node.expected_end:
-        return math.log(2) / max(config.mood_half_life, (node.expected_end - node.as_of).days)
-    return math.log(2) / (config.event_half_life if node.kind in _FADES_LIKE_EVENTS else config.taste_half_life)
+    if isinstance(node, Leaf) and node.expected_end:
+        return math.log(2) / max(_MOOD_HALF_LIFE, (node.expected_end - node.as_of).days)
+    return math.log(2) / (_EVENT_HALF_LIFE if node.kind in _FADES_LIKE_EVENTS else _TASTE_HALF_LIFE)
 
 
 def occasion(source: Source) -> tuple[str | None, date]:
@@ -37,58 +44,63 @@ def occasion(source: Source) -> tuple[str | None, date]:
     return source.session_id, source.at.date()
 
 
-def occasions(leaves: Iterable[TreeNode]) -> int:
+def occasions(leaves: Iterable[Leaf]) -> int:
     return len({occasion(source) for leaf in leaves for source in leaf.sources})
 
 
-def _weighted_sources(tree: Tree, node: TreeNode) -> Iterator[tuple[Source, float]]:
-    if node.level == "leaf":
-        # A direct statement counts for more than one instance of a pattern, and a boundary counts at once.
-        yield from ((source, 4.0 if node.kind == "boundary" else 2.0) for source in node.sources)
+def _weighted_sources(tree: Tree, node: AnyNode) -> Iterator[tuple[Source, float]]:
+    if isinstance(node, Leaf):
+        weight = _BOUNDARY_WEIGHT if node.kind == "boundary" else _STATEMENT_WEIGHT
+        yield from ((source, weight) for source in node.sources)
     for link in node.links:
         child = tree[link.child]
         if not child.active and node.active:
             continue
-        if child.level == "leaf":
+        if isinstance(child, Leaf):
             yield from ((source, link.weight) for source in child.sources)
         else:
+            # Evidence against a conflicting pattern is not evidence for the claim.
             below = _weighted_sources(tree, child)
             yield from ((source, link.weight * weight) for source, weight in below if max(link.weight, weight) > 0)
 
 
-def log_odds_history(tree: Tree, node: TreeNode, config: Config) -> list[tuple[datetime, float]]:
+def log_odds_history(tree: Tree, node: AnyNode) -> list[tuple[datetime, float]]:
     """The log-odds after each occasion, folded in event order."""
     strongest: dict[object, tuple[datetime, float]] = {}
     for source, weight in _weighted_sources(tree, node):
-        weight *= 0.5 if source.origin in SECOND_HAND else 1.0
+        if source.origin in SECOND_HAND:
+            weight *= _SECOND_HAND_SHARE
         key = occasion(source), weight > 0
         if key not in strongest or abs(weight) > abs(strongest[key][1]):
             strongest[key] = source.at, weight
-    base, decay = config.base_log_odds, decay_rate(node, config)
+    decay = decay_rate(node)
     history: list[tuple[datetime, float]] = []
     for at, weight in sorted(strongest.values()):
-        before, previous = history[-1] if history else (at, base)
-        history.append((at, next_log_odds(previous, base, decay, _days(before, at), weight * config.evidence_weight)))
+        before, previous = history[-1] if history else (at, _BASE_LOG_ODDS)
+        log_odds = next_log_odds(previous, _BASE_LOG_ODDS, decay, _days(before, at), weight * _OCCASION_LOG_ODDS)
+        history.append((at, log_odds))
     return history
 
 
-def confidence(tree: Tree, node: TreeNode, config: Config, now: datetime | None = None) -> float:
+def confidence(tree: Tree, node: AnyNode, now: datetime | None = None) -> float:
     """The confidence at `now`, or just after the latest evidence."""
-    at, log_odds = (log_odds_history(tree, node, config) or [(node.as_of, config.base_log_odds)])[-1]
+    history = log_odds_history(tree, node)
+    at, log_odds = history[-1] if history else (node.as_of, _BASE_LOG_ODDS)
     days = max(0.0, _days(at, now or at))
-    return calibrated(node, next_log_odds(log_odds, config.base_log_odds, decay_rate(node, config), days, 0.0))
+    return calibrated(node, next_log_odds(log_odds, _BASE_LOG_ODDS, decay_rate(node), days, 0.0))
 
 
-def calibrated(node: TreeNode, log_odds: float) -> float:
+def calibrated(node: AnyNode, log_odds: float) -> float:
     """One reasoner judged every link of an inference, and its errors repeat. So more links never make it certain."""
-    if node.level != "leaf":
+    if not isinstance(node, Leaf):
         log_odds = _INFERENCE_LOG_ODDS * math.tanh(log_odds / _INFERENCE_LOG_ODDS)
     return round(sigmoid(log_odds), 4)
 
 
-def reweigh(tree: Tree, id_: str, config: Config, now: datetime | None = None) -> TreeNode:
+def reweigh(tree: Tree, node: NodeType, now: datetime | None = None) -> NodeType:
     """Bring a node's stored confidence up to date with its evidence."""
-    return tree.update(id_, confidence=confidence(tree, tree[id_], config, now))
+    node = tree.latest(node)
+    return tree.put(node, confidence=confidence(tree, node, now))
 
 
 def _days(start: datetime, end: datetime) -> float:

@@ -2,142 +2,167 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
+from typing import TypeVar
 
-from rootwise.config import Config
-from rootwise.reasoning.protocol import Case, Grounds, Inference, Judgement
-from rootwise.records import Area, Level, Link, TreeNode
+from msgspec.structs import replace
+
+from rootwise.nodes import Claim, Leaf, Link, Pattern
+from rootwise.reasoning.protocol import (
+    CLAIM_OCCASIONS,
+    PATTERN_OCCASIONS,
+    Case,
+    Judgement,
+    NodeWithEvidence,
+    Proposal,
+)
+from rootwise.records import Area
 from rootwise.tree.attach import match
 from rootwise.tree.chance import beats_chance
-from rootwise.tree.cluster import clusters
-from rootwise.tree.confidence import confidence, occasions
+from rootwise.tree.cluster import PATTERN_LEAVES, clusters
+from rootwise.tree.confidence import confidence, occasions, reweigh
+from rootwise.tree.context import ReasoningContext
 from rootwise.tree.graph import Tree, node_id
-from rootwise.tree.judges import Judges
+from rootwise.tree.prune import LEAST_CONFIDENCE
 from rootwise.tree.rivals import close
 
+_Inferred = TypeVar("_Inferred", bound=Pattern | Claim)
+_CLAIM_CONFIDENCE, _CLAIM_SPREAD_DAYS = 0.8, 21
 _SHOWN_AT_ONCE = 30
 
 
-def form_patterns(tree: Tree, judges: Judges, now: datetime) -> None:
-    if found := clusters(tree, judges.config):
-        _adopt(tree, "pattern", judges.reasoner.name_patterns(found, judges.meter), judges, now)
-    _retire_unfounded(tree, "pattern", judges.config, now)
+def form_patterns(tree: Tree, context: ReasoningContext, now: datetime) -> None:
+    found = clusters(tree)
+    for proposal in context.reasoner.name_patterns(found, context.meter) if found else ():
+        pattern = _draft(tree, Pattern, proposal)
+        is_new = pattern.id not in tree.nodes or not tree[pattern.id].active
+        if is_new and occasions(tree.leaves(pattern)) >= PATTERN_OCCASIONS:
+            pattern = replace(pattern, links=_capped(tree, [*pattern.links, *_conflicts(tree, pattern, context)]))
+        _adopt(tree, pattern, context, now)
+    _retire_unfounded(tree, Pattern, now)
 
 
-def form_claims(tree: Tree, judges: Judges, now: datetime) -> None:
-    changed = [pattern for pattern in tree.find("fresh", "pattern") if pattern.active]
-    for pattern in changed:
-        for claim in tree.parents(pattern.id, "claim"):
-            tree.put(claim, fresh=True)
-    changed += [pattern for claim in tree.find("fresh", "claim") if claim.active for pattern in tree.supports(claim)]
-    unique = list({pattern.id: pattern for pattern in changed}.values())
-    for start in range(0, len(unique), _SHOWN_AT_ONCE):
-        patterns = _with_company(tree, "pattern", unique[start : start + _SHOWN_AT_ONCE])
-        usable = [p for p in patterns if not any(tree.vetoed("claim", leaf) for leaf in p.evidence)]
-        # A claim on a thinner pattern would be turned down, and so proposed and paid for again in every round.
-        usable = [
-            p for p in usable if _carries_a_claim(tree, p.node, judges.config) or tree.parents(p.node.id, "claim")
-        ]
-        claims = _with_company(
-            tree, "claim", [c for p in usable if p.node.fresh for c in tree.parents(p.node.id, "claim")]
-        )
-        if any(p.node in unique for p in usable):
-            _adopt(tree, "claim", judges.reasoner.form_claims(usable, claims, judges.meter), judges, now)
-    _retire_unfounded(tree, "claim", judges.config, now)
+def form_claims(tree: Tree, context: ReasoningContext, now: datetime) -> None:
+    patterns = [pattern for pattern in tree.unconsolidated(Pattern) if pattern.active]
+    for pattern in patterns:
+        for claim in tree.parents(pattern.id, Claim):
+            tree.put(claim, unconsolidated=True)
+    patterns += [pattern for claim in tree.unconsolidated(Claim) if claim.active for pattern in tree.supports(claim)]
+    changed = list({pattern.id: pattern for pattern in patterns}.values())
+    for start in range(0, len(changed), _SHOWN_AT_ONCE):
+        shown = _with_surest_others(tree, Pattern, changed[start : start + _SHOWN_AT_ONCE])
+        usable = [NodeWithEvidence(p, tuple(tree.supports(p))) for p in shown if _may_support_a_claim(tree, p)]
+        if not any(pattern.node in changed for pattern in usable):
+            continue
+        above = [claim for p in usable if p.node.unconsolidated for claim in tree.parents(p.node.id, Claim)]
+        known = [NodeWithEvidence(c, tuple(tree.supports(c))) for c in _with_surest_others(tree, Claim, above)]
+        for proposal in context.reasoner.form_claims(usable, known, context.meter):
+            _adopt(tree, _draft(tree, Claim, proposal), context, now)
+    _retire_unfounded(tree, Claim, now)
 
 
-def _with_company(tree: Tree, level: Level, nodes: Sequence[TreeNode]) -> list[Grounds]:
-    """The given nodes, then the surest others of their level, up to a fixed number."""
-    surest = sorted(tree.active(level), key=lambda node: -node.confidence)[:_SHOWN_AT_ONCE]
-    shown = list({node.id: node for node in (*nodes, *surest)}.values())[:_SHOWN_AT_ONCE]
-    return [Grounds(node, tuple(tree.supports(node))) for node in shown]
-
-
-def well_founded(tree: Tree, node: TreeNode, config: Config) -> bool:
+def well_founded(tree: Tree, node: Pattern | Claim) -> bool:
     """A pattern needs several occasions, and more than chance would give."""
-    if node.level == "claim":
-        return _carries_a_claim(tree, node, config)
-    enough = occasions(tree.leaves(node)) >= config.pattern_occasions and beats_chance(tree, node, config)
-    return enough and node.confidence >= config.prune_confidence
+    if isinstance(node, Claim):
+        return _carries_a_claim(tree, node)
+    enough = occasions(tree.leaves(node)) >= PATTERN_OCCASIONS and beats_chance(tree, node)
+    return enough and node.confidence >= LEAST_CONFIDENCE
 
 
-def _carries_a_claim(tree: Tree, node: TreeNode, config: Config) -> bool:
+def _carries_a_claim(tree: Tree, node: Pattern | Claim) -> bool:
     """A claim needs more occasions than a pattern, spread over time, and high confidence."""
     leaves = tree.leaves(node)
     times = [source.at for leaf in leaves for source in leaf.sources]
     return (
-        occasions(leaves) >= config.claim_occasions
-        and (max(times) - min(times)).days >= config.claim_spread_days
-        and node.confidence >= config.claim_confidence
+        occasions(leaves) >= CLAIM_OCCASIONS
+        and (max(times) - min(times)).days >= _CLAIM_SPREAD_DAYS
+        and node.confidence >= _CLAIM_CONFIDENCE
     )
 
 
-def _adopt(tree: Tree, level: Level, inferences: Sequence[Inference], judges: Judges, now: datetime) -> None:
-    for inference in inferences:
-        same_theme = tree.find(f"{level} theme", inference.themes[0]) if inference.themes else []
-        same_words = [node for node in tree.active(level) if node.text == inference.text]
-        old = tree.nodes.get(inference.rewrites or "") or next(iter(same_theme + same_words), None)
-        node = _draft(tree, level, inference, old, judges.config)
-        if level == "pattern" and not old and occasions(tree.leaves(node)) >= judges.config.pattern_occasions:
-            node = replace(node, links=_capped(tree, [*node.links, *_conflicts(tree, node, judges)], judges.config))
-        node = replace(node, confidence=confidence(tree, node, judges.config, now))
-        if old or well_founded(tree, node, judges.config):
-            tree.put(node if old and old.text == node.text else judges.encode([node])[0])
+def _may_support_a_claim(tree: Tree, pattern: Pattern) -> bool:
+    if any(tree.vetoed("claim", leaf) for leaf in tree.supports(pattern)):
+        return False
+    # A claim on a thinner pattern would be turned down, and so proposed and paid for again in every round.
+    return _carries_a_claim(tree, pattern) or bool(tree.parents(pattern.id, Claim))
 
 
-def _conflicts(tree: Tree, pattern: TreeNode, judges: Judges) -> list[Link]:
+def _with_surest_others(tree: Tree, kind: type[_Inferred], nodes: Sequence[_Inferred]) -> list[_Inferred]:
+    surest = sorted(tree.active(kind), key=lambda node: -node.confidence)[:_SHOWN_AT_ONCE]
+    return list({node.id: node for node in (*nodes, *surest)}.values())[:_SHOWN_AT_ONCE]
+
+
+def _adopt(tree: Tree, node: _Inferred, context: ReasoningContext, now: datetime) -> None:
+    """Keep a rewording of an active node, or a new node that is well founded."""
+    node = replace(node, confidence=confidence(tree, node, now))
+    old = tree.nodes.get(node.id)
+    if old and old.active and old.text == node.text:
+        tree.put(node)
+    elif (old and old.active) or well_founded(tree, node):
+        tree.put(context.encoder.nodes([node])[0])
+
+
+def _conflicts(tree: Tree, pattern: Pattern, context: ReasoningContext) -> list[Link]:
     """The leaves from before a new pattern that the validator finds to point the other way."""
     linked = {link.child for link in pattern.links}
-    opposed = [leaf for theme in pattern.themes[1:] for leaf in tree.find("theme", theme) if leaf.id not in linked]
-    cases = [Case(leaf, (), (pattern,)) for leaf in opposed[-judges.config.pattern_leaves :]]
+    opposed = [leaf for theme in pattern.themes[1:] for leaf in tree.with_theme(Leaf, theme) if leaf.id not in linked]
+    cases = [Case(leaf, (), (pattern,)) for leaf in opposed[-PATTERN_LEAVES:]]
     return [
-        Link(case.leaf.id, match(0.0, verdict.score, judges.config), verdict.reason)
-        for case, judgement in zip(cases, judges.reasoner.validate(cases, judges.meter), strict=True)
+        Link(case.leaf.id, match(0.0, verdict.score), verdict.reason)
+        for case, judgement in zip(cases, context.reasoner.validate(cases, context.meter), strict=True)
         if isinstance(judgement, Judgement) and (verdict := judgement.verdicts.get(pattern.id)) and verdict.score < 0
     ]
 
 
-def _draft(tree: Tree, level: Level, inference: Inference, old: TreeNode | None, config: Config) -> TreeNode:
-    links = {link.child: link for link in inference.links}
+def _reworded(tree: Tree, kind: type[_Inferred], proposal: Proposal) -> _Inferred | None:
+    """The node that a proposal words anew: the one that it names, or else one with its theme or its very words."""
+    if isinstance(named := tree.nodes.get(proposal.rewrites or ""), kind):
+        return named
+    same_theme = tree.with_theme(kind, proposal.themes[0]) if proposal.themes else []
+    same_words = [node for node in tree.active(kind) if node.text == proposal.text]
+    return next(iter(same_theme + same_words), None)
+
+
+def _draft(tree: Tree, kind: type[_Inferred], proposal: Proposal) -> _Inferred:
+    old = _reworded(tree, kind, proposal)
     # A link keeps the weight and reason that its validation gave it.
-    links |= {link.child: link for link in old.links} if old else {}
-    kept = _capped(tree, list(links.values()), config)
+    links = {link.child: link for link in (*proposal.links, *(old.links if old else ()))}
+    kept = _capped(tree, list(links.values()))
     leaves = [leaf for link in kept if link.weight > 0 for leaf in tree.leaves(tree[link.child])]
     first, last = min(leaf.valid_from for leaf in leaves), max(leaf.as_of for leaf in leaves)
-    id_ = node_id(level, min(leaves, key=lambda leaf: leaf.position).id, inference.themes[:1] or inference.text)
-    return replace(
-        old or TreeNode(id_, level, inference.kind, "personal", inference.text, first, last),
-        text=inference.text,
-        kind=inference.kind,
+    oldest = min(leaves, key=lambda leaf: leaf.position)
+    return kind(
+        id=old.id if old else node_id(kind.level, oldest.id, proposal.themes[:1] or proposal.text),
+        text=proposal.text,
+        kind=proposal.kind,
         area=_main_area(leaves),
         links=kept,
-        themes=inference.themes,
+        themes=proposal.themes,
         valid_from=min(first, old.valid_from) if old else first,
         as_of=last,
-        stale=False,
-        fresh=True,
+        vector=old.vector if old else b"",
     )
 
 
-def _capped(tree: Tree, links: Sequence[Link], config: Config) -> tuple[Link, ...]:
-    """The latest supports and the latest conflicts, those that still hold first."""
+def _capped(tree: Tree, links: Sequence[Link]) -> tuple[Link, ...]:
+    """The latest supports and the latest conflicts, preferring those that still hold."""
     ordered = sorted(links, key=lambda link: (tree[link.child].active, tree[link.child].as_of))
-    sides = ([link for link in ordered if (link.weight > 0) == side] for side in (True, False))
-    return tuple(link for side in sides for link in side[-config.pattern_leaves :])
+    supports = [link for link in ordered if link.weight > 0]
+    conflicts = [link for link in ordered if link.weight <= 0]
+    return (*supports[-PATTERN_LEAVES:], *conflicts[-PATTERN_LEAVES:])
 
 
-def _main_area(leaves: Sequence[TreeNode]) -> Area:
+def _main_area(leaves: Sequence[Leaf]) -> Area:
     area, count = Counter(leaf.area for leaf in leaves).most_common(1)[0]
     return area if count > len(leaves) / 2 else "personal"
 
 
-def _retire_unfounded(tree: Tree, level: Level, config: Config, now: datetime) -> None:
+def _retire_unfounded(tree: Tree, kind: type[_Inferred], now: datetime) -> None:
     """Close changed nodes that were outdated and not reworded, or whose evidence no longer carries them."""
-    for node in tree.find("fresh", level):
+    for node in tree.unconsolidated(kind):
         if node.active:
-            node = tree.put(node, confidence=confidence(tree, node, config, now))
-            if node.stale or occasions(tree.leaves(node)) < config.pattern_occasions - 1:
+            node = reweigh(tree, node, now)
+            if node.needs_rewording or occasions(tree.leaves(node)) < PATTERN_OCCASIONS - 1:
                 close(tree, node, max(now, node.as_of), status="superseded")
-            elif node.confidence < config.prune_confidence:
+            elif node.confidence < LEAST_CONFIDENCE:
                 close(tree, node, max(now, node.as_of), status="pruned")

@@ -2,42 +2,53 @@
 
 from collections.abc import Callable
 
-from rootwise.config import Config
-from rootwise.records import Message, Source, TreeNode
+from rootwise.nodes import AnyNode, Leaf
+from rootwise.records import Message, Source
 from rootwise.results import Explanation, Node, Quote
 from rootwise.tree.confidence import calibrated, log_odds_history
 from rootwise.tree.graph import Tree
 
 
-def public(tree: Tree, node: TreeNode) -> Node:
-    copied = Node.__dataclass_fields__.keys() - {"sources", "supports", "conflicts"}
+def public(tree: Tree, node: AnyNode) -> Node:
+    leaf = node if isinstance(node, Leaf) else None
     return Node(
-        **{name: getattr(node, name) for name in copied},
+        id=node.id,
+        level=node.level,
+        kind=node.kind,
+        area=node.area,
+        emotion=leaf.emotion if leaf else "none",
+        text=node.text,
+        confidence=node.confidence,
+        status=node.status,
+        valid_from=node.valid_from,
+        valid_to=node.valid_to,
+        expected_end=leaf.expected_end if leaf else None,
+        superseded_by=node.superseded_by,
+        triggers=leaf.triggers if leaf else (),
         sources=tree.sources(node),
         supports=tuple(child.id for child in tree.supports(node)),
         conflicts=tuple(link.child for link in node.links if link.weight < 0),
     )
 
 
-def explain(
-    tree: Tree, node: TreeNode, quote: Callable[[Source], str], config: Config, reason: str = ""
-) -> Explanation:
-    def below(child: TreeNode, why: str = "") -> Explanation:
+def explain(tree: Tree, node: AnyNode, quote: Callable[[Source], str], reason: str = "") -> Explanation:
+    def below(child: AnyNode, why: str = "") -> Explanation:
         # Leaves can dispute each other, so one step from leaf to leaf is as far as a path goes.
-        if node.level == "leaf":
+        if isinstance(node, Leaf):
             return Explanation(public(tree, child), quotes(child))
-        return explain(tree, child, quote, config, why)
+        return explain(tree, child, quote, why)
 
-    def quotes(of: TreeNode) -> tuple[Quote, ...]:
-        return tuple(Quote(quote(source), source) for source in sorted(of.sources, key=lambda source: source.at))
+    def quotes(of: AnyNode) -> tuple[Quote, ...]:
+        sources = of.sources if isinstance(of, Leaf) else ()
+        return tuple(Quote(quote(source), source) for source in sorted(sources, key=lambda source: source.at))
 
     return Explanation(
         node=public(tree, node),
         quotes=quotes(node),
         supports=tuple(below(tree[link.child], link.reason) for link in node.links if link.weight > 0),
         conflicts=tuple(below(tree[link.child], link.reason) for link in node.links if link.weight < 0),
-        replaced=tuple(map(below, tree.find("successor", node.id))),
-        history=tuple((at, calibrated(node, odds)) for at, odds in log_odds_history(tree, node, config)),
+        replaced=tuple(map(below, tree.replaced_by(node.id))),
+        history=tuple((at, calibrated(node, odds)) for at, odds in log_odds_history(tree, node)),
         reason=reason,
     )
 

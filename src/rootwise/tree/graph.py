@@ -2,87 +2,111 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar, overload
 
-from rootwise.records import Level, Source, TreeNode, fingerprint
+from msgspec.structs import replace
+
+from rootwise.nodes import AnyNode, Claim, Inference, Leaf, Pattern, RootMemory
+from rootwise.records import Area, Attribute, Level, Source, fingerprint
 from rootwise.vectors import VectorTable, stack
 
-# An index name and a value in it, such as ("theme", "quiet").
-Key = tuple[str, str]
-_NODE_BYTES = 2_500
+NodeType = TypeVar("NodeType", bound=AnyNode)
+# The name of a look-up and a value in it, such as ("attribute", "home").
+_Key = tuple[str, str]
+_NODE_BYTES = 2_000
 
 
 def node_id(level: Level, *seed: object) -> str:
     return f"{level[0]}_{fingerprint(*seed)[:12]}"
 
 
-def veto_keys(level: Level, area: str, leaf: TreeNode) -> set[str]:
+def veto_keys(level: Level, leaf: Leaf) -> set[str]:
     """Digests that bar a leaf's messages from yielding a forgotten inference again."""
-    scope = area if level == "root_memory" else ""
-    return {fingerprint(level, scope, source.message_id) for source in leaf.sources}
+    area = leaf.area if level == "root_memory" else ""
+    return {fingerprint(level, area, source.message_id) for source in leaf.sources}
 
 
-def _keys(node: TreeNode) -> set[Key]:
-    keys = {("child", link.child) for link in node.links}
+def _keys(node: AnyNode) -> Iterator[_Key]:
+    """Where the look-ups list a node."""
+    active = node.status == "active"
+    for link in node.links:
+        yield "links to", link.child
     if node.superseded_by:
-        keys.add(("successor", node.superseded_by))
-    if node.fresh:
-        keys.add(("fresh", node.level))
-    if node.active:
-        keys.add(("active", node.level))
-    if node.level != "leaf":
-        return keys | {(f"{node.level} theme", theme) for theme in node.themes[:1] if node.active}
-    keys |= {("message", source.message_id) for source in node.sources}
-    keys |= {("override", source.message_id) for source in node.overrides}
-    keys |= {("outdated", source.message_id) for source in node.sources if node.status == "superseded"}
-    keys |= {("theme", theme) for theme in node.themes if node.active}
-    if node.attribute != "none":
-        keys |= {("attribute", node.attribute), ("basic fact", node.area)}
-    return keys
+        yield "replaced by", node.superseded_by
+    if node.unconsolidated:
+        yield "unconsolidated", node.level
+    yield node.status, node.level
+    if isinstance(node, Leaf):
+        for source in node.sources:
+            yield "quotes", source.message_id
+        for source in node.overrides:
+            yield "overrides", source.message_id
+        for theme in node.themes if active else ():
+            yield "leaf theme", theme
+        if node.attribute != "none":
+            yield "attribute", node.attribute
+            yield "basic fact", node.area
+    elif active and isinstance(node, Inference) and node.themes:
+        yield f"{node.level} theme", node.themes[0]
+
+
+def _size(node: AnyNode) -> int:
+    return _NODE_BYTES + (4 * len(node.vector) + 4 * len(node.router_vectors) if isinstance(node, Leaf) else 0)
 
 
 class Tree:
-    """Nodes by id. It notes what changes, for the engine to store."""
+    """Nodes by id. It notes what changes, for the store. Every look-up lists nodes oldest first."""
 
-    def __init__(self) -> None:
-        self.nodes: dict[str, TreeNode] = {}
+    def __init__(self, nodes: Iterable[AnyNode] = ()) -> None:
+        self.nodes: dict[str, AnyNode] = {}
         self.vetoes: set[str] = set()
         # Each changed node as it was before, or None if it is new.
-        self.changed: dict[str, TreeNode | None] = {}
+        self.changed: dict[str, AnyNode | None] = {}
         self.leaf_ids: list[str] = []
-        self._leaf_vectors = VectorTable()
-        self._index: defaultdict[Key, set[str]] = defaultdict(set)
-        self._next_position = 0
         # Roughly the bytes held.
         self.size = 0
+        self._leaf_vectors = VectorTable()
+        self._lookups: defaultdict[_Key, set[str]] = defaultdict(set)
+        self._next_position = 0
+        self.load(nodes)
 
-    def __getitem__(self, id_: str) -> TreeNode:
+    def __getitem__(self, id_: str) -> AnyNode:
         return self.nodes[id_]
+
+    def leaf(self, id_: str) -> Leaf:
+        node = self.nodes[id_]
+        assert isinstance(node, Leaf)
+        return node
+
+    def latest(self, node: NodeType) -> NodeType:
+        """The node as it now stands in the tree."""
+        found = self.nodes[node.id]
+        assert isinstance(found, type(node))
+        return found
 
     @property
     def leaf_vectors(self) -> VectorTable:
         """One row for each of `leaf_ids`."""
         if missing := self.leaf_ids[len(self._leaf_vectors) :]:
-            self._leaf_vectors.extend(stack([self[id_].vector for id_ in missing]))
+            self._leaf_vectors.extend(stack([self.leaf(id_).vector for id_ in missing]))
         return self._leaf_vectors
 
-    def load(self, nodes: Iterable[TreeNode]) -> None:
+    def load(self, nodes: Iterable[AnyNode]) -> None:
         """Take in nodes that are already stored."""
         for node in nodes:
-            old = self.nodes.get(node.id)
-            before, after = _keys(old) if old else set(), _keys(node)
-            for key in before - after:
-                self._index[key].discard(node.id)
-            for key in after - before:
-                self._index[key].add(node.id)
-            if old is None and node.level == "leaf":
-                self.leaf_ids.append(node.id)
-            self.size += 0 if old else _NODE_BYTES + 4 * len(node.vector) + 4 * len(node.cues)
+            if old := self.nodes.get(node.id):
+                self._unlist(old)
+            else:
+                self.size += _size(node)
+                self._next_position = max(self._next_position, node.position + 1)
+                if isinstance(node, Leaf):
+                    self.leaf_ids.append(node.id)
             self.nodes[node.id] = node
-            self._next_position = max(self._next_position, node.position + 1)
+            for key in _keys(node):
+                self._lookups[key].add(node.id)
 
-    def put(self, node: TreeNode, **changes: Any) -> TreeNode:
+    def put(self, node: NodeType, **changes: Any) -> NodeType:
+        """Add or replace a node, with changes to its fields, and return it."""
         old = self.nodes.get(node.id)
         node = replace(node, **changes, position=old.position if old else self._next_position)
         if node != old:
@@ -90,67 +114,110 @@ class Tree:
             self.changed.setdefault(node.id, old)
         return node
 
-    def update(self, id_: str, **changes: Any) -> TreeNode:
-        return self.put(self[id_], **changes)
+    def remove(self, ids: Iterable[str]) -> None:
+        leaves = set()
+        for id_ in ids:
+            node = self.nodes.pop(id_)
+            self._unlist(node)
+            self.size -= _size(node)
+            self.changed.setdefault(id_, node)
+            if isinstance(node, Leaf):
+                leaves.add(id_)
+        if leaves:
+            self._leaf_vectors.delete([row for row, id_ in enumerate(self.leaf_ids) if id_ in leaves])
+            self.leaf_ids = [id_ for id_ in self.leaf_ids if id_ not in leaves]
 
-    def remove(self, id_: str) -> None:
-        """Drop a node. The tree cannot be searched afterwards, only stored."""
-        node = self.nodes.pop(id_)
-        for key in _keys(node):
-            self._index[key].discard(id_)
-        self.changed.setdefault(id_, node)
+    def made(self) -> list[str]:
+        """The ids of the new nodes among the changes."""
+        return [id_ for id_, old in self.changed.items() if old is None]
 
-    def news(self) -> tuple[list[str], list[str]]:
-        """Among the changes, the ids of the nodes that were made and of those that were superseded."""
-        made = [id_ for id_, old in self.changed.items() if old is None]
+    def newly_superseded(self) -> list[str]:
         held = [id_ for id_, old in self.changed.items() if old is None or old.active]
-        return made, [id_ for id_ in held if self[id_].status == "superseded"]
+        return [id_ for id_ in held if self[id_].status == "superseded"]
 
-    def find(self, index: str, value: str) -> list[TreeNode]:
-        """The nodes under a key, oldest first."""
-        ids = self._index.get((index, value))
-        return sorted((self.nodes[id_] for id_ in ids), key=lambda node: node.position) if ids else []
+    def active(self, kind: type[NodeType]) -> list[NodeType]:
+        return self._find("active", kind.level)
 
-    def count(self, index: str, value: str) -> int:
-        return len(self._index.get((index, value), ()))
+    def every(self, kind: type[NodeType]) -> list[NodeType]:
+        """The active nodes of a level, then the superseded, then the pruned."""
+        return [node for status in ("active", "superseded", "pruned") for node in self._find(status, kind.level)]
 
-    def active(self, level: Level) -> list[TreeNode]:
-        return self.find("active", level)
+    def unconsolidated(self, kind: type[NodeType]) -> list[NodeType]:
+        return self._find("unconsolidated", kind.level)
 
-    def parents(self, id_: str, level: Level) -> list[TreeNode]:
+    def with_theme(self, kind: type[NodeType], theme: str) -> list[NodeType]:
+        """The active leaves that may show a theme, or the active inferences that stand for it."""
+        return self._find(f"{kind.level} theme", theme)
+
+    def with_attribute(self, attribute: Attribute) -> list[Leaf]:
+        return self._find("attribute", attribute)
+
+    def basic_facts(self, area: Area) -> list[Leaf]:
+        """The leaves of a life area that give the value of any attribute."""
+        return self._find("basic fact", area)
+
+    def quoting(self, message_id: str) -> list[Leaf]:
+        return self._find("quotes", message_id)
+
+    def overriding(self, message_id: str) -> list[Leaf]:
+        """The corrections that overrule part of a message."""
+        return self._find("overrides", message_id)
+
+    def replaced_by(self, id_: str) -> list[AnyNode]:
+        return self._find("replaced by", id_)
+
+    def linking_to(self, id_: str) -> list[AnyNode]:
+        return self._find("links to", id_)
+
+    def parents(self, id_: str, kind: type[NodeType]) -> list[NodeType]:
         """The active nodes of a level that this one supports."""
         return [
             parent
-            for parent in self.find("child", id_)
-            if parent.level == level
+            for parent in self.linking_to(id_)
+            if isinstance(parent, kind)
             and parent.active
             and any(link.child == id_ and link.weight > 0 for link in parent.links)
         ]
 
-    def supports(self, node: TreeNode) -> list[TreeNode]:
+    @overload
+    def supports(self, node: Pattern | RootMemory) -> list[Leaf]: ...
+    @overload
+    def supports(self, node: Claim) -> list[Pattern]: ...
+    @overload
+    def supports(self, node: AnyNode) -> list[Leaf] | list[Pattern]: ...
+    def supports(self, node: AnyNode) -> list[Any]:
         """A node's direct supports. While it is active, only those that still hold."""
         children = (self[link.child] for link in node.links if link.weight > 0)
         return [child for child in children if child.active or not node.active]
 
-    def leaves(self, node: TreeNode) -> list[TreeNode]:
+    def leaves(self, node: AnyNode) -> list[Leaf]:
         """The leaves that a node rests on, or the leaf itself."""
-        return list({leaf.id: leaf for leaf in self._descend(node)}.values())
+        if isinstance(node, Leaf):
+            return [node]
+        if isinstance(node, Claim):
+            return list({leaf.id: leaf for pattern in self.supports(node) for leaf in self.supports(pattern)}.values())
+        return list({leaf.id: leaf for leaf in self.supports(node)}.values())
 
-    def sources(self, node: TreeNode) -> tuple[Source, ...]:
+    def sources(self, node: AnyNode) -> tuple[Source, ...]:
         return tuple(dict.fromkeys(source for leaf in self.leaves(node) for source in leaf.sources))
 
-    def current(self, node: TreeNode) -> TreeNode:
-        """The end of a node's chain of replacements."""
+    def replacements(self, node: AnyNode) -> Iterator[Leaf]:
+        """The leaf that replaced a node, then the one that replaced that, and so on."""
         while node.superseded_by:
-            node = self[node.superseded_by]
-        return node
-
-    def vetoed(self, level: Level, leaf: TreeNode) -> bool:
-        return bool(self.vetoes) and veto_keys(level, leaf.area, leaf) <= self.vetoes
-
-    def _descend(self, node: TreeNode) -> Iterator[TreeNode]:
-        if node.level == "leaf":
+            node = self.leaf(node.superseded_by)
             yield node
-        else:
-            for child in self.supports(node):
-                yield from self._descend(child)
+
+    def current(self, node: AnyNode) -> AnyNode:
+        """The end of a node's chain of replacements."""
+        return [node, *self.replacements(node)][-1]
+
+    def vetoed(self, level: Level, leaf: Leaf) -> bool:
+        return bool(self.vetoes) and veto_keys(level, leaf) <= self.vetoes
+
+    def _unlist(self, node: AnyNode) -> None:
+        for key in _keys(node):
+            self._lookups[key].discard(node.id)
+
+    def _find(self, lookup: str, value: str) -> list[Any]:
+        ids = self._lookups.get((lookup, value))
+        return sorted((self.nodes[id_] for id_ in ids), key=lambda node: node.position) if ids else []

@@ -3,54 +3,57 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from rootwise.config import Config
+from rootwise.nodes import AnyNode, Claim, Leaf, Link, Pattern
 from rootwise.reasoning.protocol import Relation, in_order
-from rootwise.records import Link, TreeNode
+from rootwise.records import Standing
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.vectors import Floats, best, stack
 
-_RECENT = 200
+_NEAREST_RIVALS, _LEAST_SIMILARITY = 4, 0.28
+# How far back to look for the latest leaves of a life area.
+_RECENT_LEAVES = 200
 
 
-def find_rivals(tree: Tree, batch: Sequence[TreeNode], config: Config) -> list[tuple[TreeNode, ...]]:
+def find_rivals(tree: Tree, batch: Sequence[Leaf]) -> list[tuple[Leaf, ...]]:
     """For each new leaf, the nearest leaves in the tree or earlier in the batch, and basic facts that it may end."""
     vectors = stack([leaf.vector for leaf in batch])
-    count = config.rival_leaves
     found = []
-    for index, (leaf, vector) in enumerate(zip(batch, vectors, strict=True)):
-        near = [(s, tree[tree.leaf_ids[row]]) for s, row in _top(tree.leaf_vectors.similarities(vector), config)]
-        near += [(s, batch[row]) for s, row in _top(vectors[:index] @ vector, config)]
+    for place, (leaf, vector) in enumerate(zip(batch, vectors, strict=True)):
+        before = batch[:place]
+        near = [(s, tree.leaf(tree.leaf_ids[row])) for s, row in _most_similar(tree.leaf_vectors.similarities(vector))]
+        near += [(s, before[row]) for s, row in _most_similar(vectors[:place] @ vector)]
         near.sort(key=lambda pair: -pair[0])
-        rivals = [rival for _, rival in near if _can_meet(leaf, rival)][:count]
+        rivals = [rival for _, rival in near if _can_meet(leaf, rival)][:_NEAREST_RIVALS]
         if not leaf.verbatim:
             # A model reads languages and paraphrases that the encoder does not, so it also gets the area's latest.
-            latest = [*(tree[id_] for id_ in tree.leaf_ids[-_RECENT:]), *batch[:index]]
+            latest = [*map(tree.leaf, tree.leaf_ids[-_RECENT_LEAVES:]), *before]
             rivals += [old for old in latest if old.area == leaf.area and old.kind != "event" and old.active][-2:]
         # "I retired" ends a job without naming one, or sharing a word with it.
-        basics = [*tree.find("basic fact", leaf.area), *(old for old in batch[:index] if old.attribute != "none")]
-        rivals += [old for old in basics if old.area == leaf.area and _can_meet(leaf, old)][-count:]
+        basics = [*tree.basic_facts(leaf.area), *(old for old in before if old.attribute != "none")]
+        rivals += [old for old in basics if old.area == leaf.area and _can_meet(leaf, old)][-_NEAREST_RIVALS:]
         if leaf.attribute != "none":
-            same = [*tree.find("attribute", leaf.attribute), *batch[:index]]
-            rivals += [old for old in same if old.attribute == leaf.attribute and _can_meet(leaf, old)][-2 * count :]
+            same = [*tree.with_attribute(leaf.attribute), *(old for old in before if old.attribute == leaf.attribute)]
+            rivals += [old for old in same if _can_meet(leaf, old)][-2 * _NEAREST_RIVALS :]
         found.append(tuple({rival.id: rival for rival in rivals}.values()))
     return found
 
 
-def _top(similarities: Floats, config: Config) -> list[tuple[float, int]]:
-    rows = best(similarities, 3 * config.rival_leaves)
-    return [(float(similarities[row]), row) for row in rows if similarities[row] >= config.rival_similarity]
+def _most_similar(similarities: Floats) -> list[tuple[float, int]]:
+    # More than are needed, since some will turn out to be closed.
+    rows = best(similarities, 3 * _NEAREST_RIVALS)
+    return [(float(similarities[row]), row) for row in rows if similarities[row] >= _LEAST_SIMILARITY]
 
 
-def _can_meet(leaf: TreeNode, rival: TreeNode) -> bool:
+def _can_meet(leaf: Leaf, rival: Leaf) -> bool:
     """A closed leaf matters only to a late arrival from before it closed."""
     return rival.active or (rival.status == "superseded" and rival.valid_to is not None and leaf.as_of < rival.valid_to)
 
 
-def merge_repeat(tree: Tree, leaf: TreeNode, relations: Mapping[str, Relation], config: Config) -> TreeNode | None:
+def merge_repeat(tree: Tree, leaf: Leaf, relations: Mapping[str, Relation]) -> Leaf | None:
     """Add the leaf's source to the leaf that it repeats, and return that."""
     for id_, relation in relations.items():
-        twin = tree[id_]
+        twin = tree.leaf(id_)
         earlier, later = in_order(leaf, twin)
         if relation == "repeats" and _can_meet(leaf, twin) and not earlier.is_over(later.as_of):
             tree.put(
@@ -58,53 +61,50 @@ def merge_repeat(tree: Tree, leaf: TreeNode, relations: Mapping[str, Relation], 
                 sources=tuple(dict.fromkeys(twin.sources + leaf.sources)),
                 valid_from=min(twin.valid_from, leaf.valid_from),
                 as_of=later.as_of,
-                expected_end=earlier.expected_end and later.expected_end,
+                # If either saying has no end, then the fact has none.
+                expected_end=later.expected_end if earlier.expected_end else None,
                 importance=max(twin.importance, leaf.importance),
-                fresh=True,
+                unconsolidated=True,
             )
-            for pattern in tree.parents(id_, "pattern"):
-                tree.put(pattern, fresh=True)
-            return reweigh(tree, id_, config)
+            for pattern in tree.parents(id_, Pattern):
+                tree.put(pattern, unconsolidated=True)
+            return reweigh(tree, twin)
     return None
 
 
-def settle_rivals(tree: Tree, leaf_id: str, relations: Mapping[str, Relation], config: Config) -> None:
+def settle_rivals(tree: Tree, leaf_id: str, relations: Mapping[str, Relation]) -> None:
     """Event time decides which of two rivals gives way, but hearsay never retires the user's own word."""
     for id_, relation in relations.items():
         if id_ == leaf_id or relation not in ("replaces", "conflicts"):
             continue
-        earlier, later = in_order(tree[leaf_id], tree[id_])
+        earlier, later = in_order(tree.leaf(leaf_id), tree.leaf(id_))
         if earlier.own_word and not later.own_word:
             earlier, later, relation = later, earlier, "conflicts"
         if relation == "replaces":
             supersede(tree, earlier, later)
         elif all(link.child != later.id for link in earlier.links):
-            tree.put(earlier, links=(*earlier.links, Link(later.id, -1.0)))
-            reweigh(tree, earlier.id, config)
-    leaf = tree[leaf_id]
-    for correction in tree.find("override", leaf.sources[0].message_id):
+            reweigh(tree, tree.put(earlier, links=(*earlier.links, Link(later.id, -1.0))))
+    leaf = tree.leaf(leaf_id)
+    for correction in tree.overriding(leaf.sources[0].message_id):
         if any(span.overlaps(leaf.sources[0]) for span in correction.overrides):
             supersede(tree, leaf, correction)
 
 
-def supersede(tree: Tree, old: TreeNode, new: TreeNode) -> None:
+def supersede(tree: Tree, old: AnyNode, new: Leaf) -> None:
     """Close a node, deleting nothing. It keeps the earliest of its replacements."""
     ended = max(old.as_of, new.valid_from if new.valid_from > old.as_of else new.as_of)
-    if (old.active or (old.valid_to and ended < old.valid_to)) and old.id not in _chain(tree, new):
+    ends_sooner = old.active or (old.valid_to is not None and ended < old.valid_to)
+    if ends_sooner and all(later.id != old.id for later in (new, *tree.replacements(new))):
         close(tree, old, ended, status="superseded", superseded_by=new.id)
 
 
-def _chain(tree: Tree, node: TreeNode) -> list[str]:
-    return [node.id, *(_chain(tree, tree[node.superseded_by]) if node.superseded_by else [])]
-
-
-def close(tree: Tree, node: TreeNode, at: datetime, *, status: str, superseded_by: str | None = None) -> None:
+def close(tree: Tree, node: AnyNode, at: datetime, *, status: Standing, superseded_by: str | None = None) -> None:
     """Take a node out of the living tree, along with any inference that this leaves without support."""
-    above = [*tree.parents(node.id, "pattern"), *tree.parents(node.id, "claim")]
-    tree.put(node, status=status, valid_to=at, superseded_by=superseded_by, fresh=node.level == "leaf")
+    above: list[Pattern | Claim] = [*tree.parents(node.id, Pattern), *tree.parents(node.id, Claim)]
+    tree.put(node, status=status, valid_to=at, superseded_by=superseded_by, unconsolidated=isinstance(node, Leaf))
     for parent in above:
         if not tree.supports(parent):
             close(tree, tree[parent.id], at, status=status)
         elif status == "superseded":
-            for inference in (parent, *tree.parents(parent.id, "claim")):
-                tree.update(inference.id, stale=True, fresh=True)
+            for id_ in (parent.id, *(claim.id for claim in tree.parents(parent.id, Claim))):
+                tree.put(tree[id_], needs_rewording=True, unconsolidated=True)

@@ -2,53 +2,49 @@
 
 from collections.abc import Iterable
 
-from rootwise.config import Config
-from rootwise.records import TreeNode
+from rootwise.nodes import AnyNode, Leaf, RootMemory
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree, veto_keys
 
 
-def withdraw(tree: Tree, ids: Iterable[str], config: Config) -> list[TreeNode]:
+def withdraw(tree: Tree, ids: Iterable[str]) -> list[AnyNode]:
     """Remove the nodes and each inference above them. What supported those is left to be consolidated again."""
-    doomed: dict[str, TreeNode] = {}
-    roots = [node for node in tree.nodes.values() if node.level == "root_memory"]
-    waiting = list(ids)
+    removed: dict[str, AnyNode] = {}
+    roots, waiting = tree.every(RootMemory), list(ids)
     while waiting:
-        if (id_ := waiting.pop()) not in doomed:
-            doomed[id_] = tree[id_]
-            waiting += [parent.id for parent in tree.find("child", id_) if parent.level != "leaf"]
+        if (id_ := waiting.pop()) not in removed:
+            removed[id_] = tree[id_]
+            waiting += [parent.id for parent in tree.linking_to(id_) if not isinstance(parent, Leaf)]
             # A root memory also tells of the past facts that its evidence replaced.
             waiting += [root.id for root in roots if any(id_ in rule.cites for rule in root.rules)]
-    for id_ in doomed:
-        tree.remove(id_)
-    disputed = set()
-    for node in doomed.values():
+    tree.remove(removed)
+    disputed = []
+    for node in removed.values():
         for link in node.links:
-            if link.child not in doomed:
-                tree.update(link.child, fresh=True)
-        for leaf in tree.find("child", node.id):
-            tree.put(leaf, links=tuple(link for link in leaf.links if link.child not in doomed))
-            disputed.add(leaf.id)
-        for replaced in tree.find("successor", node.id):
-            _pass_on(tree, replaced, node, doomed)
-    for id_ in disputed:
-        reweigh(tree, id_, config)
-    return list(doomed.values())
+            if link.child not in removed:
+                tree.put(tree[link.child], unconsolidated=True)
+        for leaf in tree.linking_to(node.id):
+            disputed.append(tree.put(leaf, links=tuple(link for link in leaf.links if link.child not in removed)))
+        for replaced in tree.replaced_by(node.id):
+            _reopen(tree, replaced, node, removed)
+    for leaf in disputed:
+        reweigh(tree, leaf)
+    return list(removed.values())
 
 
-def _pass_on(tree: Tree, replaced: TreeNode, removed: TreeNode, doomed: dict[str, TreeNode]) -> None:
+def _reopen(tree: Tree, replaced: AnyNode, replacement: AnyNode, removed: dict[str, AnyNode]) -> None:
     """What a removed leaf replaced gives way to that leaf's own successor, or else holds again."""
-    while removed.superseded_by in doomed:
-        removed = doomed[removed.superseded_by or ""]
-    if removed.superseded_by:
-        tree.put(replaced, superseded_by=removed.superseded_by, valid_to=removed.valid_to)
-    elif replaced.level == "leaf":
-        tree.put(replaced, status="active", superseded_by=None, valid_to=None, fresh=True)
+    while replacement.superseded_by in removed:
+        replacement = removed[replacement.superseded_by]
+    if replacement.superseded_by:
+        tree.put(replaced, superseded_by=replacement.superseded_by, valid_to=replacement.valid_to)
+    elif isinstance(replaced, Leaf):
+        tree.put(replaced, status="active", superseded_by=None, valid_to=None, unconsolidated=True)
     else:
         tree.put(replaced, superseded_by=None)
 
 
-def veto(tree: Tree, inference: TreeNode) -> None:
+def veto(tree: Tree, inference: AnyNode) -> None:
     """Bar the evidence of an inference from yielding it again."""
     for leaf in tree.leaves(inference):
-        tree.vetoes |= veto_keys(inference.level, leaf.area, leaf)
+        tree.vetoes |= veto_keys(inference.level, leaf)

@@ -20,7 +20,8 @@ def _history(case: dict[str, Any]) -> History:
     for number, (date, session) in enumerate(zip(case["haystack_dates"], case["haystack_sessions"], strict=True)):
         for line, said in enumerate(session):
             turns.append(Turn(f"{number}:{line}", said["role"], said["content"], _time(date), str(number)))
-            gold += [Gold(frozenset([turns[-1].id]))] * bool(said.get("has_answer"))
+            if said.get("has_answer"):
+                gold.append(Gold(frozenset([turns[-1].id])))
     id_ = case["question_id"]
     abstains = id_.endswith("_abs")
     group, evidence = ("abstention", ()) if abstains else (case["question_type"], tuple(gold))

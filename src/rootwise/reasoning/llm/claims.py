@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from rootwise.nodes import Link
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.guards import is_sound
 from rootwise.reasoning.llm.replies import Shape, pick
-from rootwise.reasoning.protocol import STRONG, Grounds, Inference, Meter
-from rootwise.records import ClaimKind, Link
+from rootwise.reasoning.protocol import STRONG, ClaimWithPatterns, Meter, PatternWithLeaves, Proposal
+from rootwise.records import ClaimKind
 
 INSTRUCTIONS = """\
 Below are patterns in one person's life, each with examples. Say what they reveal about who the person is: a trait \
@@ -38,7 +39,9 @@ class Reply(Shape):
     claims: list[Claim]
 
 
-def plan(patterns: Sequence[Grounds], claims: Sequence[Grounds], meter: Meter) -> Task[Reply, list[Inference]]:
+def plan(
+    patterns: Sequence[PatternWithLeaves], claims: Sequence[ClaimWithPatterns], meter: Meter
+) -> Task[Reply, list[Proposal]]:
     data = {
         "patterns": {
             number: {
@@ -48,17 +51,19 @@ def plan(patterns: Sequence[Grounds], claims: Sequence[Grounds], meter: Meter) -
             }
             for number, p in enumerate(patterns, 1)
         },
-        "known_claims": {number: {"text": c.node.text, "outdated": c.node.stale} for number, c in enumerate(claims, 1)},
+        "known_claims": {
+            number: {"text": c.node.text, "outdated": c.node.needs_rewording} for number, c in enumerate(claims, 1)
+        },
     }
 
-    def read(reply: Reply) -> list[Inference]:
+    def read(reply: Reply) -> list[Proposal]:
         found = []
         for claim in reply.claims:
             cited = pick(patterns, claim.patterns, meter)
             old = next(iter(pick(claims, filter(None, [claim.rewrites]), meter)), None)
             if cited and is_sound(claim.text, [leaf.text for pattern in cited for leaf in pattern.evidence]):
                 links = tuple(Link(pattern.node.id, STRONG) for pattern in cited)
-                found.append(Inference(claim.text, claim.kind, links, rewrites=old.node.id if old else None))
+                found.append(Proposal(claim.text, claim.kind, links, rewrites=old.node.id if old else None))
             else:
                 meter.dropped += 1
         return found

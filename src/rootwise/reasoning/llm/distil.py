@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from rootwise.nodes import Rule
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.guards import is_sound
 from rootwise.reasoning.llm.replies import Shape, pick
 from rootwise.reasoning.llm.validate import dated, numbered
-from rootwise.reasoning.protocol import Grounds, Meter
-from rootwise.records import Rule
+from rootwise.reasoning.protocol import Meter, RootWithFacts
 
 INSTRUCTIONS = """\
 Below are the hard facts of one person's life, by area and in date order, with each area's rules so far. Write each \
@@ -37,11 +37,13 @@ class Reply(Shape):
     rules: list[Written]
 
 
-def plan(roots: Sequence[Grounds], meter: Meter) -> Task[Reply, list[list[Rule]]]:
+def plan(roots: Sequence[RootWithFacts], meter: Meter) -> Task[Reply, list[list[Rule]]]:
     leaves, number = numbered([leaf for root in roots for leaf in root.evidence])
     data = {
         root.node.area: {
-            "facts": {number[leaf.id]: "[past] " * (not leaf.active) + dated(leaf) for leaf in root.evidence},
+            "facts": {
+                number[leaf.id]: dated(leaf) if leaf.active else f"[past] {dated(leaf)}" for leaf in root.evidence
+            },
             "rules": [rule.text for rule in root.node.rules if rule.kind != "outline"],
         }
         for root in roots

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
+from rootwise.nodes import SOMEONE_ELSE, THE_USER
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.guards import LONGEST_SENTENCE, departs, locate, support
 from rootwise.reasoning.llm.replies import Shape, pick
@@ -149,7 +150,7 @@ def _checked(leaf: Leaf, piece: Piece, check: SecondOpinion, meter: Meter) -> Ev
         importance=(int(leaf.importance) - 1) / 2,
         emotion=leaf.emotion,
         attribute="none" if not answers and check.surely_not_about(quote, leaf.attribute) else leaf.attribute,
-        about_other=leaf.about_other,
+        subject=SOMEONE_ELSE if leaf.about_other else THE_USER,
         happened=iso_period(leaf.happened),
         # Weak models copy the message's own date, which would end a lasting fact overnight.
         expected_end=ends.end if ends and ends.end - wall_clock(message) > timedelta(1) else None,

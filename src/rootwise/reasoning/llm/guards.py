@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from rootwise.reasoning.llm.sensitive import guesses
 from rootwise.records import Span
 from rootwise.text.dates import CALENDAR_WORDS
-from rootwise.text.language import contradicts
+from rootwise.text.language import RESTATING_TERMS, contradicts
 from rootwise.text.safety import holds_secret
+from rootwise.text.sensitive import guesses
 from rootwise.text.spans import prose
 from rootwise.text.terms import terms, words
 
 LONGEST_SENTENCE = 600
-# Words that a third-person restatement or a resolved date adds to any quote.
-_FRAME = frozenset(terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}"))
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _NUMBER = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"(?<=\d)[,.](?=\d{3})")
@@ -32,7 +30,7 @@ def locate(quote: str, content: str) -> Span | None:
 
 def support(text: str, quote: str, setting: str) -> float:
     """The share of a leaf's words that its quote and the turns around it bear out."""
-    own = set(terms(_DATE.sub("", text))) - _FRAME
+    own = set(terms(_DATE.sub("", text))) - RESTATING_TERMS
     # A short reply such as "the second one" takes its meaning from the turn before.
     anchored = len(words(quote)) <= 8 or not _roots(quote).isdisjoint(_roots(text))
     around = _roots(setting)
@@ -46,7 +44,7 @@ def _roots(text: str) -> set[str]:
 
 def departs(text: str, quote: str, setting: str) -> bool:
     """Whether a leaf brings in a name, a number or a sensitive label, or turns a denial around."""
-    names = {term[:4] for term in set(terms(" ".join(_NAME.findall(text)))) - _FRAME}
+    names = {term[:4] for term in set(terms(" ".join(_NAME.findall(text)))) - RESTATING_TERMS}
     numbers, given = (set(_NUMBER.findall(_THOUSANDS.sub("", part))) for part in (_DATE.sub("", text), setting))
     return (
         bool(names - _roots(setting) or (given and numbers - given))

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from rootwise.nodes import Link
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.guards import is_sound
 from rootwise.reasoning.llm.replies import Shape, pick
 from rootwise.reasoning.llm.validate import dated, numbered
-from rootwise.reasoning.protocol import Cluster, Inference, Meter
-from rootwise.records import Link, PatternKind
+from rootwise.reasoning.protocol import Cluster, Meter, Proposal
+from rootwise.records import PatternKind
 
 INSTRUCTIONS = """\
 Below are dated facts about one person. Find what recurs or lasts: a habit, a trend, a continuing state, a firm \
@@ -39,25 +40,29 @@ class Reply(Shape):
     patterns: list[Pattern]
 
 
-def plan(clusters: Sequence[Cluster], meter: Meter) -> Task[Reply, list[Inference]]:
+def plan(clusters: Sequence[Cluster], meter: Meter) -> Task[Reply, list[Proposal]]:
     leaves, number = numbered(sorted((leaf for cluster in clusters for leaf in cluster.leaves), key=lambda n: n.as_of))
     known = [(cluster.pattern, cluster.leaves) for cluster in clusters if cluster.pattern]
     data = {
         "facts": {number[leaf.id]: dated(leaf) for leaf in leaves},
         "known_patterns": {
-            index: {"text": pattern.text, "facts": [number[leaf.id] for leaf in own], "outdated": pattern.stale}
+            index: {
+                "text": pattern.text,
+                "facts": [number[leaf.id] for leaf in own],
+                "outdated": pattern.needs_rewording,
+            }
             for index, (pattern, own) in enumerate(known, 1)
         },
     }
 
-    def read(reply: Reply) -> list[Inference]:
+    def read(reply: Reply) -> list[Proposal]:
         found = []
         for pattern in reply.patterns:
             cited = pick(leaves, pattern.facts, meter)
             old = next((old for old, _ in pick(known, filter(None, [pattern.rewrites]), meter)), None)
             if cited and is_sound(pattern.text, [leaf.text for leaf in cited]):
                 links = tuple(Link(leaf.id, _CITED) for leaf in cited)
-                found.append(Inference(pattern.text, pattern.kind, links, rewrites=old.id if old else None))
+                found.append(Proposal(pattern.text, pattern.kind, links, rewrites=old.id if old else None))
             else:
                 meter.dropped += 1
         return found

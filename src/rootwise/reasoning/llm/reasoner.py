@@ -12,13 +12,25 @@ from pydantic_ai.models import Model
 from rootwise.config import Config
 from rootwise.errors import ModelError
 from rootwise.models.bundle import Bundle
+from rootwise.nodes import Claim, Rule
 from rootwise.reasoning.llm import answer, claims, distil, extract, patterns, route, validate
 from rootwise.reasoning.llm.client import Client, in_batches
 from rootwise.reasoning.llm.replies import BadReply
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.second_opinion import SecondOpinion, worth_comparing
-from rootwise.reasoning.protocol import Case, Cluster, Evidence, Grounds, Inference, Judgement, Meter, Route, Turn
-from rootwise.records import Rule, TreeNode
+from rootwise.reasoning.protocol import (
+    Case,
+    ClaimWithPatterns,
+    Cluster,
+    Evidence,
+    Judgement,
+    Meter,
+    PatternWithLeaves,
+    Proposal,
+    RootWithFacts,
+    Route,
+    Turn,
+)
 from rootwise.results import Context, Item, Usage
 
 Result = TypeVar("Result")
@@ -29,11 +41,12 @@ _CASES, _CLUSTERED_LEAVES, _DISTILLED_LEAVES = 25, 120, 60
 
 class ModelReasoner:
     name: Final = "model"
+    instant: Final = False
     context_turns: Final = 2
 
     def __init__(self, model: Model, bundle: Bundle, config: Config, *, owns_model: bool) -> None:
         self._client, self._config, self._owns_model = Client(model, config), config, owns_model
-        self._check = SecondOpinion(Extractor(bundle, config))
+        self._check = SecondOpinion(Extractor(bundle))
         self.consolidate_after = config.model_consolidate_after
 
     def close(self) -> None:
@@ -62,16 +75,18 @@ class ModelReasoner:
                 judged[case.leaf.id] = result if isinstance(result, BadReply) else result[index]
         return [judged.get(case.leaf.id, Judgement()) for case in cases]
 
-    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> list[Inference]:
+    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> list[Proposal]:
         batches = in_batches(clusters, _CLUSTERED_LEAVES, lambda cluster: len(cluster.leaves), _CLUSTERED_LEAVES)
         outcomes = self._client.each(batches, partial(patterns.plan, meter=meter), meter)
         return [inference for found in _usable(outcomes, meter) for inference in found]
 
-    def form_claims(self, patterns: Sequence[Grounds], known: Sequence[Grounds], meter: Meter) -> list[Inference]:
+    def form_claims(
+        self, patterns: Sequence[PatternWithLeaves], known: Sequence[ClaimWithPatterns], meter: Meter
+    ) -> list[Proposal]:
         outcomes = self._client.each([patterns], partial(claims.plan, claims=known, meter=meter), meter)
         return [inference for found in _usable(outcomes, meter) for inference in found]
 
-    def distil(self, roots: Sequence[Grounds], meter: Meter) -> list[Sequence[Rule]]:
+    def distil(self, roots: Sequence[RootWithFacts], meter: Meter) -> list[Sequence[Rule]]:
         batches = in_batches(roots, len(roots), lambda root: len(root.evidence), _DISTILLED_LEAVES)
         outcomes = self._client.each(batches, partial(distil.plan, meter=meter), meter)
         _usable(outcomes, meter)
@@ -84,8 +99,8 @@ class ModelReasoner:
     def route(
         self,
         query: str,
-        roots: Sequence[Grounds],
-        claims: Sequence[TreeNode],
+        roots: Sequence[RootWithFacts],
+        claims: Sequence[Claim],
         now: datetime,
         meter: Meter,
         timeout: float | None,

@@ -1,15 +1,17 @@
 """Task: choose a query's level, its life areas and the root memories that constrain its answer, in one call."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
+from msgspec.structs import replace
+
+from rootwise.nodes import Claim, Rule
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.replies import Shape, pick
 from rootwise.reasoning.llm.validate import dated
-from rootwise.reasoning.protocol import Grounds, Meter, Route
-from rootwise.records import Area, Rule, TreeNode
+from rootwise.reasoning.protocol import Meter, RootWithFacts, Route
+from rootwise.records import Area
 
 INSTRUCTIONS = """\
 An assistant is about to answer a request. Choose what it must remember about the user first. Do not answer the \
@@ -46,7 +48,7 @@ class Reply(Shape):
 
 
 def plan(
-    query: str, roots: Sequence[Grounds], claims: Sequence[TreeNode], now: datetime, meter: Meter
+    query: str, roots: Sequence[RootWithFacts], claims: Sequence[Claim], now: datetime, meter: Meter
 ) -> Task[Reply, Route]:
     rules: list[Rule] = []
     areas: dict[str, dict[int, str]] = {}
@@ -69,7 +71,7 @@ def plan(
     return Task(INSTRUCTIONS, data, Reply, 1000, read)
 
 
-def _offered(root: Grounds, now: datetime) -> Iterator[tuple[Rule, str]]:
+def _offered(root: RootWithFacts, now: datetime) -> Iterator[tuple[Rule, str]]:
     """Each rule with the date of its latest fact. An outline states no fact, so its facts are offered one by one."""
     for rule in root.node.rules:
         facts = [leaf for leaf in root.evidence if leaf.id in rule.cites and not leaf.is_over(now)]

@@ -1,15 +1,16 @@
 """Task: judge each new leaf against the leaves that it may replace and the patterns that it may support."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
+from rootwise.nodes import Leaf, Pattern
 from rootwise.reasoning.llm.client import Task
 from rootwise.reasoning.llm.replies import Shape, pick
-from rootwise.reasoning.llm.sensitive import guesses
 from rootwise.reasoning.local.second_opinion import surely_wrong
 from rootwise.reasoning.protocol import STRONG, WEAK, Case, Judgement, Meter, Verdict
-from rootwise.records import TreeNode
-from rootwise.text.dates import Period, iso_name
+from rootwise.records import Period
+from rootwise.text.dates import iso_name
+from rootwise.text.sensitive import guesses
 
 INSTRUCTIONS = """\
 You maintain what is known about one person. Each case is a newly learned fact, with the numbers of the facts and \
@@ -33,6 +34,7 @@ _SCORES = {
     "strong_conflict": -STRONG,
 }
 _LONGEST_REASON = 200
+_Numbered = TypeVar("_Numbered", Leaf, Pattern)
 
 
 class Related(Shape):
@@ -53,13 +55,13 @@ class Reply(Shape):
     verdicts: list[Judged]
 
 
-def dated(leaf: TreeNode) -> str:
+def dated(leaf: Leaf) -> str:
     """A leaf after its date, which is a bare year or month if that is all that the user gave."""
     start = leaf.as_of if leaf.as_of == leaf.sources[-1].at else leaf.valid_from
     return f"{iso_name(Period(start, leaf.as_of))} {leaf.text}"
 
 
-def numbered(nodes: Sequence[TreeNode]) -> tuple[list[TreeNode], dict[str, int]]:
+def numbered(nodes: Sequence[_Numbered]) -> tuple[list[_Numbered], dict[str, int]]:
     """The distinct nodes, and the number by which a prompt calls each."""
     distinct = list({node.id: node for node in nodes}.values())
     return distinct, {node.id: number for number, node in enumerate(distinct, 1)}

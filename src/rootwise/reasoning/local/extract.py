@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rootwise.config import Config
 from rootwise.models.bundle import Bundle
 from rootwise.models.tagger import NOTE
+from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
 from rootwise.parallel import in_threads
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
-from rootwise.records import DECISIVE, SECOND_HAND, Span
+from rootwise.records import SECOND_HAND, Span
 from rootwise.text.language import may_be_english
 from rootwise.text.safety import holds_secret
 from rootwise.text.spans import clauses
@@ -26,7 +26,8 @@ _LONGEST_LEAF, _LONGEST_GAP = 400, 6
 _SURE = 0.6
 # An episode is too slight to keep for itself, unless it shows a trait this clearly and is this unlikely to be junk.
 _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
-_LEAST_LASTING = 0.06
+_LEAF_THRESHOLD, _LEAST_LASTING = 0.35, 0.06
+_TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.025, 0.45
 # The weight of any fact that is worth showing, such as a taste, and the most for one that is not surely decisive.
 _PLAIN_FACT_WEIGHT, _MOST_WITHOUT_DECIDING = 0.45, 0.7
 _MOST_TRAITS = 4
@@ -41,7 +42,6 @@ def read(bundle: Bundle, turn: Turn, spans: Sequence[Span]) -> Reading:
 @dataclass(frozen=True)
 class Extractor:
     bundle: Bundle
-    config: Config
 
     def extract(self, turns: Sequence[Turn]) -> list[list[Evidence]]:
         return in_threads(self.leaves, turns)
@@ -72,7 +72,7 @@ class Extractor:
             return list(junk < 0.5)
         episode = (reading["trait"][:, :-1].max(axis=1) >= _CLEAR_TRAIT) & (junk < _EPISODE_JUNK)
         # Keeping a trivial remark does little harm, so the threshold weighs a lasting fact only against junk.
-        fact = (lasting >= self.config.leaf_threshold * (lasting + junk)) & (lasting >= _LEAST_LASTING)
+        fact = (lasting >= _LEAF_THRESHOLD * (lasting + junk)) & (lasting >= _LEAST_LASTING)
         return list(fact | episode)
 
     def _tagged(self, text: str, span: Span, reading: Reading, rows: slice, *, certain: bool) -> Evidence:
@@ -97,7 +97,7 @@ class Extractor:
             importance=weight if certain else self._importance(text[slice(*span)], weight, float(lasting.max())),
             emotion=if_sure("emotion", "none"),
             attribute=if_sure("attribute", "none"),
-            about_other=if_sure("other", False),
+            subject=SOMEONE_ELSE if if_sure("other", False) else THE_USER,
             passing=if_sure("passing", False),
             verbatim=True,
         )
@@ -113,17 +113,15 @@ class Extractor:
 
     def _with_themes(self, evidence: Evidence, traits: Floats) -> Evidence:
         """Themes only propose patterns, which the pair judge then verifies. Triggers are shown, so they need more."""
-        bundle, config = self.bundle, self.config
+        bundle = self.bundle
         vectors = bundle.encoder.embed([evidence.text])
         [topics] = bundle.maps().topic_similarities(vectors)
         [situations] = bundle.maps().situation_similarities(vectors)
         # The tagger says whether it shows any trait. On which one, it and the encoder err in different ways.
         agreed = np.sqrt(traits * bundle.maps().traits(vectors)[0])
         traits = agreed / agreed.sum() * min(1.0, traits.sum())
-        themes = [
-            TRAIT + name for name in _likeliest(list(bundle.traits), traits, config.trait_threshold, _MOST_TRAITS)
-        ]
-        themes += [TOPIC + name for name in _likeliest(list(bundle.topics), topics, config.topic_threshold, 1)]
+        themes = [TRAIT + name for name in _likeliest(list(bundle.traits), traits, _TRAIT_THRESHOLD, _MOST_TRAITS)]
+        themes += [TOPIC + name for name in _likeliest(list(bundle.topics), topics, _TOPIC_THRESHOLD, 1)]
         triggers = _likeliest(bundle.situations, situations, _TRIGGER_SIMILARITY, 2)
         return replace(evidence, themes=tuple(themes), triggers=tuple(triggers))
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Final
 
-from rootwise.config import Config
 from rootwise.models.bundle import Bundle
+from rootwise.nodes import Claim, Rule
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.infer import Inferrer
 from rootwise.reasoning.local.relate import may_be_rivals, relations
@@ -13,28 +13,30 @@ from rootwise.reasoning.local.router import route_locally
 from rootwise.reasoning.outline import outline
 from rootwise.reasoning.protocol import (
     Case,
+    ClaimWithPatterns,
     Cluster,
     Evidence,
-    Grounds,
-    Inference,
     Judgement,
     Meter,
+    PatternWithLeaves,
+    Proposal,
+    RootWithFacts,
     Route,
     Turn,
     in_order,
 )
-from rootwise.records import Rule, TreeNode
 from rootwise.results import Usage
 
 
 class LocalReasoner:
     name: Final = "local"
+    instant: Final = True
     context_turns: Final = 1
     consolidate_after: Final = 1
 
-    def __init__(self, bundle: Bundle, config: Config) -> None:
-        self._bundle, self._config = bundle, config
-        self._extractor, self._inferrer = Extractor(bundle, config), Inferrer(bundle, config)
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
+        self._extractor, self._inferrer = Extractor(bundle), Inferrer(bundle)
 
     def extract(self, turns: Sequence[Turn], meter: Meter) -> list[list[Evidence]]:
         return self._extractor.extract(turns)
@@ -42,7 +44,7 @@ class LocalReasoner:
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement]:
         pairs = {(case.leaf.id, rival.id): in_order(case.leaf, rival) for case in cases for rival in case.rivals}
         pairs = {ids: pair for ids, pair in pairs.items() if may_be_rivals(*pair)}
-        judged = dict(zip(pairs, relations(self._bundle, list(pairs.values()), self._config), strict=True))
+        judged = dict(zip(pairs, relations(self._bundle, list(pairs.values())), strict=True))
         return [
             Judgement(
                 {rival.id: judged.get((case.leaf.id, rival.id), "adds") for rival in case.rivals},
@@ -51,22 +53,24 @@ class LocalReasoner:
             for case in cases
         ]
 
-    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> list[Inference]:
+    def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> list[Proposal]:
         return list(filter(None, map(self._inferrer.name_pattern, clusters)))
 
-    def form_claims(self, patterns: Sequence[Grounds], known: Sequence[Grounds], meter: Meter) -> list[Inference]:
-        outdated = {pattern.id for claim in known if claim.node.stale for pattern in claim.evidence}
-        changed = [pattern for pattern in patterns if pattern.node.fresh or pattern.node.id in outdated]
+    def form_claims(
+        self, patterns: Sequence[PatternWithLeaves], known: Sequence[ClaimWithPatterns], meter: Meter
+    ) -> list[Proposal]:
+        outdated = {pattern.id for claim in known if claim.node.needs_rewording for pattern in claim.evidence}
+        changed = [pattern for pattern in patterns if pattern.node.unconsolidated or pattern.node.id in outdated]
         return list(filter(None, map(self._inferrer.form_claim, changed)))
 
-    def distil(self, roots: Sequence[Grounds], meter: Meter) -> list[list[Rule]]:
+    def distil(self, roots: Sequence[RootWithFacts], meter: Meter) -> list[list[Rule]]:
         return [outline(leaf for leaf in root.evidence if leaf.active) for root in roots]
 
     def route(
         self,
         query: str,
-        roots: Sequence[Grounds],
-        claims: Sequence[TreeNode],
+        roots: Sequence[RootWithFacts],
+        claims: Sequence[Claim],
         now: datetime,
         meter: Meter,
         timeout: float | None,

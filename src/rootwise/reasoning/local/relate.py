@@ -2,27 +2,27 @@
 
 from collections.abc import Sequence
 
-from rootwise.config import Config
 from rootwise.models.bundle import Bundle
 from rootwise.models.encoder import DIMENSIONS
+from rootwise.nodes import Leaf
 from rootwise.parallel import in_threads
 from rootwise.reasoning.protocol import Relation
-from rootwise.records import TreeNode
 from rootwise.text.language import is_negative, is_second_thought, may_be_english
 from rootwise.text.terms import terms
 from rootwise.vectors import from_bytes
 
-_CONFLICT = 0.7
+# The probability that each relation needs.
+_REPLACE, _REPEAT, _CONFLICT = 0.75, 0.7, 0.7
 # The similarity at which two leaves may be one fact, may be rivals, and may be rivals within a life area.
 _TWINS, _CLOSE, _CLOSE_IN_AREA = 0.7, 0.45, 0.25
 
 
-def similarity(one: TreeNode, other: TreeNode) -> float:
+def similarity(one: Leaf, other: Leaf) -> float:
     """By the bundle's own encoder, whichever embedder the store uses."""
-    return float(from_bytes(one.cues)[:DIMENSIONS] @ from_bytes(other.cues)[:DIMENSIONS])
+    return float(from_bytes(one.router_vectors)[:DIMENSIONS] @ from_bytes(other.router_vectors)[:DIMENSIONS])
 
 
-def may_be_rivals(earlier: TreeNode, later: TreeNode) -> bool:
+def may_be_rivals(earlier: Leaf, later: Leaf) -> bool:
     """A cheap first look, since most leaves that are somewhat alike have nothing to do with each other."""
     alike = similarity(earlier, later)
     if alike >= _TWINS or (earlier.attribute != "none" and earlier.attribute == later.attribute):
@@ -32,19 +32,19 @@ def may_be_rivals(earlier: TreeNode, later: TreeNode) -> bool:
     return alike >= _CLOSE
 
 
-def relations(bundle: Bundle, pairs: Sequence[tuple[TreeNode, TreeNode]], config: Config) -> list[Relation]:
+def relations(bundle: Bundle, pairs: Sequence[tuple[Leaf, Leaf]]) -> list[Relation]:
     """How the later leaf of each pair stands to the earlier."""
-    return in_threads(lambda pair: _relation(bundle, *pair, config), pairs)
+    return in_threads(lambda pair: _relation(bundle, *pair), pairs)
 
 
-def _relation(bundle: Bundle, earlier: TreeNode, later: TreeNode, config: Config) -> Relation:
+def _relation(bundle: Bundle, earlier: Leaf, later: Leaf) -> Relation:
     one_message = earlier.sources[0].message_id == later.sources[0].message_id
     if (one_message and not is_second_thought(later.text)) or not may_be_english(earlier.text):
         return "adds"
     _, repeats, conflicts, replaces = bundle.judge().relation(earlier.text, later.text)
-    if replaces >= config.replace_threshold:
+    if replaces >= _REPLACE:
         return "replaces"
-    if repeats >= config.repeat_threshold and _loses_nothing(earlier.text, later.text):
+    if repeats >= _REPEAT and _loses_nothing(earlier.text, later.text):
         return "repeats"
     return "conflicts" if conflicts >= _CONFLICT else "adds"
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from rootwise.nodes import Leaf
 from rootwise.reasoning.local.extract import Extractor, read
 from rootwise.reasoning.local.relate import may_be_rivals, similarity
 from rootwise.reasoning.protocol import Relation, Turn, in_order
-from rootwise.records import Attribute, Span, TreeNode
+from rootwise.records import Attribute, Span
 from rootwise.text.language import contradicts, is_english
 from rootwise.text.spans import clauses, sentences
 from rootwise.text.terms import words
@@ -44,12 +45,12 @@ class SecondOpinion:
         return next((candidate for candidate in around if _overlap(candidate, span)), None)
 
 
-def worth_comparing(one: TreeNode, other: TreeNode) -> bool:
+def worth_comparing(one: Leaf, other: Leaf) -> bool:
     """The encoder knows only English, so any pair in another language goes to the model."""
     return may_be_rivals(*in_order(one, other)) or not is_english(f"{one.text} {other.text}")
 
 
-def surely_wrong(one: TreeNode, other: TreeNode, relation: Relation) -> bool:
+def surely_wrong(one: Leaf, other: Leaf, relation: Relation) -> bool:
     """Whether two leaves have too little in common for one to repeat or retire the other."""
     if relation not in ("repeats", "replaces") or not is_english(f"{one.text} {other.text}"):
         return False

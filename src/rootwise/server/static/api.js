@@ -19,7 +19,7 @@ export async function call(path, query = {}, body) {
     }
   }
   const result = await response.json();
-  if (!response.ok) throw new Error(result.detail);
+  if (!response.ok) throw Object.assign(new Error(result.detail), { code: result.code });
   return result;
 }
 

@@ -71,7 +71,7 @@ async function openDetail(button) {
   Object.assign(panel, { className: level, hidden: false, scrollTop: 0 }).focus();
 }
 
-// The server's errors name the option that it needs, so the page asks for that and tries again.
+// The error's code names the option that it needs, so the page asks for that and tries again.
 async function importFile(file, options = {}) {
   notify(`Importing ${file.name}…`);
   try {
@@ -79,9 +79,9 @@ async function importFile(file, options = {}) {
     await load();
     notify([`Added ${count(report.added, "message")}; ${report.known} already known, ${report.skipped} skipped.`, ...report.problems.slice(0, 5)].join("\n"));
   } catch (error) {
-    const needs = [["--me", "me", "Your name in this chat"], ["--date-order", "date_order", "Date order: dmy or mdy"]];
-    const [, option, title] = needs.find(([flag]) => error.message.includes(flag)) ?? [];
-    const value = option && (await prompt(title, error.message.replace(/ Say (who|which).*?(NAME|mdy)\./, ""), "Import", el("input", { required: "" })));
+    const needs = { speaker_needed: ["me", "Your name in this chat"], date_order_needed: ["date_order", "Date order: dmy or mdy"] };
+    const [option, title] = needs[error.code] ?? [];
+    const value = option && (await prompt(title, error.message, "Import", el("input", { required: "" })));
     if (!value) throw error;
     await importFile(file, { ...options, [option]: value });
   }

@@ -1,1 +1,0 @@
-"""Joins the store to the life cycle: intake, deriving, erasing, archiving and their caches."""

@@ -1,0 +1,71 @@
+"""Telegram Desktop's JSON export, of one chat or of all. One chat can be huge, so it is read a message at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import ijson
+
+from rootwise.errors import InputError
+from rootwise.importers.files import File
+from rootwise.importers.json_stream import broken, events, is_json, opening_paths
+from rootwise.importers.protocol import Fit, file_importer
+from rootwise.importers.records import Entry, Options, Record, Skipped, require_me, speaker
+from rootwise.text.dates import to_utc
+
+_CHATS = ("", "chats.list.item.", "left_chats.list.item.")
+_MESSAGES = tuple(f"{chat}messages.item" for chat in _CHATS)
+_CHAT_IDS = tuple(f"{chat}id" for chat in _CHATS)
+
+
+def fit(file: File) -> Fit:
+    paths = opening_paths(file) if is_json(file) else set()
+    one_chat = "messages.item.role" not in paths and {"messages.item.from", "messages.item.actor"} & paths
+    return Fit.CERTAIN if one_chat or {"chats.list", "personal_information", "frequent_contacts"} & paths else Fit.NO
+
+
+def read(file: File, options: Options) -> Iterator[Record]:
+    require_me((_author(found[2]) for found in _messages(file) if not isinstance(found, Skipped)), options, file.name)
+    for found in _messages(file):
+        if isinstance(found, Skipped):
+            yield found
+            continue
+        where, chat, message = found
+        try:
+            at = to_utc(message.get("date_unixtime") or message.get("date"), "its date")
+        except InputError as error:
+            yield Skipped(where, str(error))
+            continue
+        parts = message.get("text") if isinstance(message.get("text"), list) else [message.get("text") or ""]
+        text = "".join(str(part.get("text", "") if isinstance(part, dict) else part) for part in parts or ())
+        fields = speaker(_author(message), options) | {"content": text, "at": at}
+        if "forwarded_from" in message:
+            fields |= {"role": "other", "name": message["forwarded_from"]}
+        if chat and "id" in message:
+            fields["id"] = f"telegram-{chat}-{message['id']}"
+        yield Entry("Telegram", where, f"telegram-{chat or 'chat'}-{at:%Y-%m-%d}", fields)
+
+
+def _author(message: dict[str, Any]) -> str:
+    return str(message.get("from") or "Deleted account")
+
+
+def _messages(file: File) -> Iterator[tuple[str, object, dict[str, Any]] | Skipped]:
+    chat, builder, number = None, None, 0
+    with events(file) as stream:
+        try:
+            for path, event, value in stream:
+                if path in _CHAT_IDS:
+                    chat = value
+                elif path in _MESSAGES and event == "start_map":
+                    builder, number = ijson.ObjectBuilder(), number + 1
+                if builder:
+                    builder.event(event, value)
+                    if path in _MESSAGES and event == "end_map":
+                        if builder.value.get("type", "message") == "message":
+                            yield f"{file.name}, message {number}", chat, builder.value
+                        builder = None
+        except ijson.JSONError as error:
+            yield broken(f"{file.name}, from message {number} on", error)
+
+
+IMPORTER = file_importer("Telegram", fit, read)

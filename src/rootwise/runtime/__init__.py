@@ -1,0 +1,1 @@
+"""What keeps running between calls: the caches, the deriver and its schedulers."""

@@ -1,0 +1,92 @@
+"""Builds the parts from what `Memory` was given, and says which use case answers each request, with which parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from rootwise.config import Config
+from rootwise.contract import requests
+from rootwise.contract.requests import Request
+from rootwise.embedding import Embedder
+from rootwise.errors import InputError, RootwiseError
+from rootwise.models.bundle import Bundle
+from rootwise.reasoning.llm.providers import open_model
+from rootwise.reasoning.local.reasoner import LocalReasoner
+from rootwise.reasoning.protocol import Reasoner
+from rootwise.runtime.background import Background, Scheduler
+from rootwise.runtime.derive import Deriver
+from rootwise.runtime.encoding import Encoder
+from rootwise.service import archive, browse
+from rootwise.service.add import Intake, add
+from rootwise.service.correct import correct
+from rootwise.service.forget import forget
+from rootwise.service.importing import import_chats
+from rootwise.service.recall import Retriever, ask
+from rootwise.service.rederive import consolidate, rebuild
+
+_Request = TypeVar("_Request", bound=Request[Any])
+
+
+@dataclass(frozen=True)
+class Parts:
+    intake: Intake
+    deriver: Deriver
+    retriever: Retriever
+    scheduler: Scheduler
+
+
+def use_cases(parts: Parts, bundle: Bundle, config: Config) -> dict[type, Callable[[Any], Any]]:
+    intake, deriver, retriever, scheduler = parts.intake, parts.deriver, parts.retriever, parts.scheduler
+    users, table = deriver.users, {}
+
+    def answer(kind: type[_Request], use_case: Callable[[_Request], object]) -> None:
+        table[kind] = use_case
+
+    answer(requests.Add, lambda request: add(request, intake, deriver, scheduler, config))
+    answer(requests.Recall, retriever.recall)
+    answer(requests.Profile, retriever.profile)
+    answer(requests.Ask, lambda request: ask(request, retriever, deriver.reasoner))
+    answer(requests.ListNodes, lambda request: browse.nodes(request, users))
+    answer(requests.ListMessages, lambda request: browse.messages(request, users.database))
+    answer(requests.Explain, lambda request: browse.explanation(request, users))
+    answer(requests.GetStatus, lambda request: browse.status(request, users))
+    answer(requests.Correct, lambda request: correct(request, deriver, scheduler, bundle))
+    answer(requests.Forget, lambda request: forget(request, deriver, scheduler))
+    answer(requests.Consolidate, lambda request: consolidate(request, deriver))
+    answer(requests.Rebuild, lambda request: rebuild(request, deriver, bundle.version))
+    answer(requests.Export, lambda request: archive.export(request, users.database))
+    answer(requests.Restore, lambda request: archive.restore(request, intake))
+    answer(requests.ImportChats, lambda request: import_chats(request, intake, deriver, config))
+    return dict(table)
+
+
+def checked_encoder(embedder: Embedder | None, bundle: Bundle) -> Encoder:
+    embedder = embedder or bundle.encoder
+    if not isinstance(getattr(embedder, "name", None), str) or not callable(getattr(embedder, "embed", None)):
+        raise InputError("embedder must have a `name` string and an `embed(texts)` method.")
+    return Encoder(embedder, bundle.encoder)
+
+
+def open_reasoner(llm: object, base_url: str | None, bundle: Bundle, config: Config) -> Reasoner:
+    if llm is None:
+        if base_url is not None:
+            raise InputError("llm_base_url needs an llm, such as 'openai:MODEL'.")
+        return LocalReasoner(bundle)
+    model = open_model(llm, base_url)
+    # Imported late: the model libraries are an extra, and slow to load.
+    from rootwise.reasoning.llm.reasoner import ModelReasoner
+
+    return ModelReasoner(model, bundle, config, owns_model=isinstance(llm, str))
+
+
+def open_scheduler(broker: str | None, deriver: Deriver, config: Config) -> Scheduler:
+    if broker is None:
+        return Background(deriver, config.background_threads)
+    try:
+        from rootwise.runtime.broker import Broker
+    except ImportError as error:
+        raise RootwiseError(f"A broker needs rootwise's `worker` extra: pip install '.[worker]'. ({error})") from error
+    try:
+        return Broker(deriver, broker, config.sweep_interval)
+    except ValueError:
+        raise InputError("broker is not a valid URL. Use redis://HOST:PORT/NUMBER.") from None

@@ -1,0 +1,102 @@
+"""A correction: the user's words are stored as a message and a leaf, and that leaf replaces the target."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from rootwise.contract.requests import Correct
+from rootwise.errors import InputError, NotFoundError
+from rootwise.models.bundle import Bundle
+from rootwise.nodes import AnyNode, Leaf, RootMemory
+from rootwise.reasoning.local.extract import Extractor
+from rootwise.reasoning.local.relate import relations
+from rootwise.records import Arrival, Message, Period, fingerprint, id_key
+from rootwise.results import Receipt
+from rootwise.roots.distil import admit
+from rootwise.runtime.background import Scheduler
+from rootwise.runtime.derive import Deriver
+from rootwise.runtime.users import Users
+from rootwise.service.add import generated_id
+from rootwise.service.rederive import rederive
+from rootwise.tree.confidence import reweigh
+from rootwise.tree.graph import Tree, node_id
+from rootwise.tree.leaves import make_leaf
+from rootwise.tree.rivals import supersede
+from rootwise.tree.withdraw import veto
+
+# A correction of an inference is at least this important.
+_INFERENCE_IMPORTANCE = 0.5
+
+
+def correct(request: Correct, deriver: Deriver, scheduler: Scheduler, bundle: Bundle) -> Receipt:
+    users, user_id, text, now = deriver.users, request.user_id, request.text, datetime.now(UTC)
+    message = Message("", "user", text, now, "correction")
+    [indexed] = deriver.encoder.messages([message])
+    described = replace(Extractor(bundle).describe(text), passing=False, happened=Period(now, now))
+    [draft] = deriver.encoder.nodes([make_leaf(message, described)])
+    denied = _denied_facts(users, bundle, request, draft)
+    with users.write(user_id) as write:
+        tree = write.tree = users.take_tree(write.rows, write.state)
+        target = _correctable(tree, request)
+        seq, digest = write.state.last_seq + 1, fingerprint("correction", text)
+        message = replace(message, id=generated_id(user_id, seq, digest))
+        write.append([indexed._replace(message=message, seq=seq)])
+        write.rows.insert_arrivals([Arrival(seq, id_key(message.id), fingerprint("corrections"), digest, now)])
+        write.update(last_seq=seq)
+        leaf = _place(tree, draft, message, target)
+        _overrule(tree, target, leaf, denied)
+        admit(tree, [tree.latest(leaf), *tree.leaves(tree.latest(target))], now)
+        write.rows.add_vetoes(tree.vetoes)
+        receipt = Receipt((message.id,), created=tuple(tree.made()), superseded=tuple(tree.newly_superseded()))
+    return rederive(receipt, user_id, deriver, scheduler)
+
+
+def _correctable(tree: Tree, request: Correct) -> AnyNode:
+    if (target := tree.nodes.get(request.id)) is None:
+        raise NotFoundError(
+            f"User {request.user_id!r} has no node {request.id!r}. To edit a message, add it again under its id."
+        )
+    if not target.active:
+        current = tree.current(target)
+        hint = f" Correct {current.id} instead." if current.active else ""
+        raise InputError(f"{target.id} is already {target.status}.{hint}")
+    return target
+
+
+def _place(tree: Tree, draft: Leaf, message: Message, target: AnyNode) -> Leaf:
+    """The correction takes over its target's life area and, from a leaf, its attribute and the words behind it."""
+    wrong = target if isinstance(target, Leaf) else None
+    leaf = tree.put(
+        draft,
+        id=node_id("leaf", message.id),
+        area=target.area,
+        attribute=wrong.attribute if wrong else "none",
+        as_of=max(message.at, target.as_of),
+        period=None,
+        importance=max(draft.importance, wrong.importance if wrong else _INFERENCE_IMPORTANCE),
+        sources=(message.source(0, len(message.content)),),
+        overrides=wrong.sources + wrong.overrides if wrong else (),
+    )
+    return reweigh(tree, leaf)
+
+
+def _denied_facts(users: Users, bundle: Bundle, request: Correct, correction: Leaf) -> set[str]:
+    """The facts of a root memory that a correction of it denies. The judge runs before the transaction begins."""
+    with users.index(request.user_id) as index:
+        target = index.tree.nodes.get(request.id)
+        facts = index.tree.supports(target) if isinstance(target, RootMemory) else []
+    judged = relations(bundle, [(fact, correction) for fact in facts])
+    return {fact.id for fact, relation in zip(facts, judged, strict=True) if relation in ("replaces", "conflicts")}
+
+
+def _overrule(tree: Tree, target: AnyNode, correction: Leaf, denied: set[str]) -> None:
+    if isinstance(target, RootMemory):
+        # Its wording goes, to be distilled again. Its facts hold, but for those that the correction denies.
+        tree.put(target, rules=())
+        for fact in tree.supports(target):
+            if fact.id in denied:
+                correction = tree.put(correction, overrides=correction.overrides + fact.sources)
+                supersede(tree, fact, correction)
+        return
+    if not isinstance(target, Leaf):
+        veto(tree, target)
+    supersede(tree, target, correction)
