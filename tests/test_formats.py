@@ -17,13 +17,14 @@ from test_upkeep import RELEASED
 from rootwise import Memory, Message
 from rootwise.nodes import AnyNode
 from rootwise.records import IndexedMessage
+from rootwise.service import archive
 from rootwise.store import node_format
 from rootwise.store.database import Database
 
 SHARED = "id kind area text valid_from as_of position status confidence valid_to superseded_by links unconsolidated"
 FIELDS_OF_FORMAT_2 = {
     "leaf": "sources overrides subject period utc_offset expected_end importance emotion attribute verbatim themes "
-    "triggers vector router_vectors",
+    "worth_showing theme_chances triggers vector router_vectors",
     "pattern": "themes needs_rewording vector",
     "claim": "themes needs_rewording vector",
     "root_memory": "rules",
@@ -31,7 +32,7 @@ FIELDS_OF_FORMAT_2 = {
 
 
 def test_no_stored_field_is_renamed_or_removed_without_a_new_format():
-    assert node_format.FORMAT == 2
+    assert node_format.FORMAT == archive.VERSION == 2
     for kind in get_args(AnyNode):
         assert {*SHARED.split(), *FIELDS_OF_FORMAT_2[kind.level].split()} <= {*kind.__struct_fields__}
 

@@ -83,7 +83,7 @@ def test_other_languages_make_no_leaf(memory, text):
 
 
 def test_a_retirement_ends_the_job(memory):
-    tell(memory, ["I teach chemistry at a secondary school.", "I retired in July."])
+    tell(memory, ["I teach chemistry at a secondary school.", "I retired in July."], step=250)
     assert texts(memory) == ["I retired in July."]
 
 
@@ -116,3 +116,14 @@ def test_a_profile_opens_with_the_basics_and_leaves_out_chatter(memory):
     ]
     tell(memory, said)
     assert [item.text for item in memory.profile(user_id="ana").items] == [said[n] for n in (7, 6, 5, 2, 1, 0)]
+
+
+def test_news_from_one_part_of_a_life_leaves_the_others_standing(memory):
+    said = ["I teach chemistry at a secondary school.", "I got divorced in March.", "I graduated from my MBA in May."]
+    tell(memory, said, step=150)
+    assert texts(memory) == said
+
+
+def test_a_list_marker_is_no_part_of_a_leaf(memory):
+    tell(memory, ["About me:\n- I live in Leeds.\n* I am vegan."])
+    assert texts(memory) == ["I live in Leeds.", "I am vegan."]

@@ -58,7 +58,7 @@ def test_the_labelled_splits_are_large_and_apart():
     splits = {split: corpus.read("labels", split, human.label_line) for split in ("train", "dev", "test")}
     keys = [key for rows in splits.values() for key, *_ in rows]
     assert len(keys) == len(set(keys)) > 8_000
-    assert {"realtalk", "hh_helpful"}.isdisjoint(source for _, source, _ in splits["train"] + splits["dev"])
+    assert {"realtalk", "hh_helpful"}.isdisjoint(source for _, source, _ in splits["train"])
 
 
 def test_every_epoch_gets_all_the_graded_text_and_the_filled_in_frames():

@@ -146,12 +146,15 @@ def test_contrary_evidence_counts_against_a_pattern(memory):
 
 
 def test_pruning_spares_lasting_facts_and_every_message(memory):
-    tell(memory, [ALLERGY, "I have a bad cold this week.", "I saw a heron by the canal this morning.", *REPAIRS])
+    tell(
+        memory,
+        [ALLERGY, "I have a bad cold this week.", "I went to a barn dance for the first time last week.", *REPAIRS],
+    )
     assert only(memory, "cold").expected_end
     memory.consolidate(user_id="ana", now=on(4000))
-    assert [only(memory, word).status for word in ("peanuts", "cold", "heron")] == ["active", "pruned", "pruned"]
+    assert [only(memory, word).status for word in ("peanuts", "cold", "barn")] == ["active", "pruned", "pruned"]
     assert texts(memory, "pattern") == texts(memory, "claim") == []
-    assert "heron" in memory.recall("When did I see a heron?", user_id="ana").text
+    assert "barn" in memory.recall("When did I go to a barn dance?", user_id="ana").text
 
 
 def test_the_confidence_formula():

@@ -8,6 +8,7 @@ import human
 from rootwise.reasoning.local.sentences import topic_pattern
 
 Pair = tuple[str, str, str]
+_UNRELATED_PAIRS = 1600
 
 
 class JudgeData:
@@ -25,6 +26,12 @@ class JudgeData:
         self.verdicts = corpus.read("train", "verdicts", corpus.verdict)
         for label, reference, sentence in corpus.read("labels", "verdicts", corpus.verdict):
             self.verdicts.append((label, human.quoted(texts, reference), sentence))
+        marks = [
+            (m.text[k.start : k.end], k.tags) for m in corpus.read("train", "messages", corpus.marked) for k in m.marks
+        ]
+        weighty = [(text, tags) for text, tags in marks if tags.get("weight", {1}) != {1}]
+        self.facts = [(text, tags["area"]) for text, tags in weighty if tags["kind"] != {"event"}]
+        self.changes = [(text, tags["area"]) for text, tags in weighty if tags["kind"] == {"event"}]
         self.traits = {entry.heading[0]: entry for entry in corpus.entries("train", "traits")}
         self.topics = corpus.entries("train", "topics")
 
@@ -32,15 +39,26 @@ class JudgeData:
         updates = [*self.updates, *self.rivals, *corpus.framed_updates(3, rng)]
         # The same words again are a repeat. Without these, two near-identical statements would mostly be a change.
         updates += [row._replace(relation="repeats", second=row.first.lower()) for row in rng.sample(self.updates, 150)]
+        updates += self._unrelated(rng)
         pairs = [(row.relation, _retyped(row.second, rng), _retyped(row.first, rng)) for row in updates]
         return pairs + self.verdicts + self._catalogued(rng)
+
+    def _unrelated(self, rng: random.Random) -> list[corpus.Update]:
+        """A change in one part of a life beside a fact from another. Without these, any news would retire any fact."""
+        return [
+            corpus.Update("adds", "-", "-", fact, change)
+            for (fact, area), (change, changed_area) in zip(
+                rng.choices(self.facts, k=_UNRELATED_PAIRS), rng.choices(self.changes, k=_UNRELATED_PAIRS), strict=True
+            )
+            if area != changed_area
+        ]
 
     def _catalogued(self, rng: random.Random) -> list[Pair]:
         pairs, traits = [], list(self.traits.values())
         for trait in traits:
             sentence, opposite = trait.heading[4], self.traits.get(trait.heading[1])
             pairs += [("supports", line, sentence) for line in rng.sample(trait.lines, 24)]
-            pairs += [("opposes", line, sentence) for line in rng.sample(opposite.lines, 4)] if opposite else []
+            pairs += [("opposes", line, sentence) for line in rng.sample(opposite.lines, 16)] if opposite else []
             others = [other for other in rng.sample(traits, 4) if other not in (trait, opposite)]
             pairs += [("unrelated", rng.choice(other.lines), sentence) for other in others]
         return pairs + [("supports", rng.choice(topic.lines), topic_pattern(topic.heading[0])) for topic in self.topics]

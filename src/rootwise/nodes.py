@@ -6,7 +6,7 @@ A new field needs only a default here. Renaming or removing one needs a new form
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from rootwise.records import OWN_WORD, Area, Attribute, Emotion, Level, Period, Source, Standing
 
@@ -22,6 +22,7 @@ class Link(Struct, frozen=True):
     """An edge down to evidence. A positive weight supports the parent and a negative one conflicts with it."""
 
     child: str
+    # From -1 to 1, give or take the rounding of stored vectors.
     weight: Annotated[float, Meta(ge=-1.01, le=1.01)]
     reason: str = ""
 
@@ -79,12 +80,16 @@ class Leaf(_Node, frozen=True, kw_only=True, tag="leaf"):
     utc_offset: int = 0
     expected_end: Instant | None = None
     importance: Fraction = 0.5
+    # Whether, read without its message, it is clear and lasting enough for a profile or a root memory.
+    worth_showing: bool = True
     emotion: Emotion = "none"
     attribute: Attribute = "none"
     # The text is its first source word for word, and no model chose its triggers.
     verbatim: bool = False
     # PersonaTree's schema tags: the traits and topics that it may show.
     themes: tuple[str, ...] = ()
+    # For each theme that is a guess, how likely it is.
+    theme_chances: dict[str, Fraction] = field(default_factory=dict)
     triggers: tuple[str, ...] = ()
     # The text's vector from the store's embedder.
     vector: bytes = b""
@@ -92,7 +97,7 @@ class Leaf(_Node, frozen=True, kw_only=True, tag="leaf"):
     router_vectors: bytes = b""
 
     @property
-    def own_word(self) -> bool:
+    def stated_by_user(self) -> bool:
         return any(source.origin in OWN_WORD for source in self.sources)
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from rootwise.models.transformer import Transformer
 from rootwise.records import AREAS, Attribute, Emotion, LeafKind, Span
 from rootwise.text.spans import prose
-from rootwise.vectors import Floats, softmax
+from rootwise.vectors import Floats, product, softmax
 
 # Stands in for the turn before, when the text is a note that someone else wrote about the user.
 NOTE = "(note)"
@@ -89,5 +89,5 @@ class Tagger:
         for window in windows(self._tokenizer, text, spans, before):
             states = self._transformer.states(window.ids, window.segments)
             pooled += [np.concatenate([states[start:end].mean(axis=0), states[start]]) for start, end in window.clauses]
-        logits = np.stack(pooled) @ self._weight + self._bias
+        logits = product(np.stack(pooled), self._weight) + self._bias
         return dict(zip(self.outputs, map(softmax, np.split(logits, self._ends, axis=1)), strict=True))

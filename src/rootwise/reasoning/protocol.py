@@ -54,6 +54,7 @@ class Evidence:
     area: Area
     importance: float
     emotion: Emotion = "none"
+    worth_showing: bool = True
     attribute: Attribute = "none"
     subject: str = THE_USER
     passing: bool = False
@@ -61,6 +62,7 @@ class Evidence:
     happened: Period | None = None
     expected_end: datetime | None = None
     themes: tuple[str, ...] = ()
+    theme_chances: dict[str, float] = field(default_factory=dict)
     triggers: tuple[str, ...] = ()
 
 
@@ -71,6 +73,8 @@ class Case:
     leaf: Leaf
     rivals: tuple[Leaf, ...]
     patterns: tuple[Pattern, ...]
+    # How many leaves the rivals were picked from.
+    history_size: int = 0
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,6 @@ _Shown = Leaf | Pattern | Claim
 # In the order shown, each with the most lines that it gets.
 _BASICS: dict[Attribute, int] = {"name": 1, "age": 1, "home": 1, "job": 2, "school": 2, "partner": 1, "household": 3}
 _OTHER_LINES = 4
-# A profile is in every prompt, so it leaves out what is slight or was read with doubt.
-_LEAST_IMPORTANCE = 0.4
 # Two lines as alike as this say much the same.
 _ALIKE = 0.7
 
@@ -44,7 +42,7 @@ def profile(index: Index, narrowing: Filter, now: datetime, budget: int, count: 
 
 def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     """The candidates for each part of the profile, best first, and how many of them may be shown."""
-    leaves = [leaf for leaf in leaves if leaf.importance >= _LEAST_IMPORTANCE]
+    leaves = [leaf for leaf in leaves if leaf.worth_showing]
     latest = sorted(leaves, key=lambda leaf: leaf.as_of, reverse=True)
     leaves = sorted(latest, key=lambda leaf: -leaf.importance * leaf.confidence)
     for attribute, most in _BASICS.items():

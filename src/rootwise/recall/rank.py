@@ -127,7 +127,7 @@ def _prefer_the_present(index: Index, query: Query, ranking: Ranking) -> None:
             credit_replacement(leaf, value)
         if not leaf.active or leaf.is_over(query.now):
             ranking.nodes[id_] *= _PAST_SHARE
-        elif not leaf.own_word:
+        elif not leaf.stated_by_user:
             ranking.nodes[id_] *= _HEARSAY_SHARE
     for span, value in ranking.passages.items():
         for leaf in index.outdated_in(span):

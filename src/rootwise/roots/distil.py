@@ -13,8 +13,7 @@ from rootwise.tree.context import ReasoningContext
 from rootwise.tree.graph import Tree, node_id
 from rootwise.tree.rivals import close
 
-# The importance that a fact needs, and that one needs which gives a basic fact of the life.
-_LEAST_IMPORTANCE, _BASIC_FACT_IMPORTANCE = 0.45, 0.35
+_LEAST_IMPORTANCE = 0.45
 _MOST_EVIDENCE = 40
 
 
@@ -53,7 +52,7 @@ def _should_change_answers(tree: Tree, leaf: Leaf) -> bool:
 
 
 def _matters(leaf: Leaf) -> bool:
-    return leaf.importance >= (_LEAST_IMPORTANCE if leaf.attribute == "none" else _BASIC_FACT_IMPORTANCE)
+    return leaf.worth_showing and (leaf.attribute != "none" or leaf.importance >= _LEAST_IMPORTANCE)
 
 
 def _merge(tree: Tree, root: RootMemory | None, joining: Sequence[Leaf], now: datetime) -> None:

@@ -60,6 +60,10 @@ class UserCaches:
                 self.bytes -= evicted
             return cache
 
+    def weigh_again(self, user_id: str) -> None:
+        """After a user's cache has grown."""
+        self.get(user_id)
+
     def clear(self) -> None:
         with self._lock:
             self._recent.clear()

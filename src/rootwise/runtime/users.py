@@ -70,13 +70,13 @@ class Users:
         cache = self.caches.get(user_id)
         with cache.reading:
             yield self._caught_up(cache, user_id)
-        self.caches.get(user_id)
+        self.caches.weigh_again(user_id)
 
     def take_tree(self, rows: UserRows, state: UserState) -> Tree:
         """The tree at this state, for the caller alone to change. A `Write` that stores it hands it back."""
         cache = self.caches.get(rows.user_id)
         found = cache.take_spare_tree()
-        if found is None or not _leads_to(found[0], state):
+        if found is None or not _can_catch_up(found[0], state):
             found = _copy_of_indexed_tree(cache, state)
         version, tree = (found[0].tree_version, found[1]) if found else (-1, Tree())
         if version < state.tree_version:
@@ -116,7 +116,7 @@ class Users:
                     index.add_nodes(nodes)
                     seen = write.state
                 cache.index = seen, index
-        self.caches.get(user_id)
+        self.caches.weigh_again(user_id)
 
     def _caught_up(self, cache: UserCache, user_id: str) -> Index:
         if cache.index and (state := self.database.state(user_id)) and _contents(state) == _contents(cache.index[0]):
@@ -142,7 +142,7 @@ def _contents(state: UserState) -> tuple[str, int, int]:
     return state.epoch, state.last_seq, state.tree_version
 
 
-def _leads_to(earlier: UserState, state: UserState) -> bool:
+def _can_catch_up(earlier: UserState, state: UserState) -> bool:
     return earlier.epoch == state.epoch and earlier.tree_version <= state.tree_version
 
 
@@ -151,7 +151,7 @@ def _copy_of_indexed_tree(cache: UserCache, state: UserState) -> tuple[UserState
     if not cache.reading.acquire(blocking=False):
         return None
     try:
-        if cache.index and _leads_to(cache.index[0], state):
+        if cache.index and _can_catch_up(cache.index[0], state):
             return cache.index[0], Tree(cache.index[1].tree.nodes.values())
         return None
     finally:

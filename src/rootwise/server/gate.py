@@ -89,12 +89,12 @@ class Gate:
     async def _admit(self, scope: Scope, headers: Headers) -> str | None:
         """The one user that the request may reach, or None for all."""
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        key, keyed = await self._look_up(secret.strip() if scheme.lower() == "bearer" else "")
+        key, store_has_keys = await self._look_up(secret.strip() if scheme.lower() == "bearer" else "")
         if key:
             return key.user_id
-        if not keyed and not _is_local(scope, headers):
+        if not store_has_keys and not _is_local(scope, headers):
             raise HTTPException(403, "With no API key, this server answers only its own machine and its own pages.")
-        if keyed and scope["path"] not in _OPEN and not scope["path"].startswith("/static/"):
+        if store_has_keys and scope["path"] not in _OPEN and not scope["path"].startswith("/static/"):
             raise HTTPException(401, "Send a valid key as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"})
         return None
 
@@ -104,11 +104,11 @@ class Gate:
         known = self._known
         if secret in known:
             return known[secret]
-        key, keyed = await run_in_threadpool(self._read, secret)
+        key, store_has_keys = await run_in_threadpool(self._read, secret)
         # A refused secret is not remembered, so guesses take no memory.
         if key or not secret:
-            known[secret] = key, keyed
-        return key, keyed
+            known[secret] = key, store_has_keys
+        return key, store_has_keys
 
     def _read(self, secret: str) -> tuple[ApiKey | None, bool]:
         try:

@@ -23,8 +23,8 @@ from rootwise.text.safety import storable
 from rootwise.tree.invariants import violations
 
 NAME, VERSION = "rootwise", 2
-# For each version of an export, the format of its nodes.
-_NODE_FORMATS = {1: 1, VERSION: node_format.FORMAT}
+# For each version of an export, the format of its nodes. A new node format needs a new version.
+_NODE_FORMATS = {1: 1, 2: 2}
 _Count = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
 _MINUTES_A_DAY = 24 * 60
 # Some readers split lines at these, and terminals obey some. Lone surrogates cannot be written as UTF-8.

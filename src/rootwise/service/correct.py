@@ -8,7 +8,7 @@ from rootwise.errors import InputError, NotFoundError
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import AnyNode, Leaf, RootMemory
 from rootwise.reasoning.local.extract import Extractor
-from rootwise.reasoning.local.relate import relations
+from rootwise.reasoning.local.relate import relation
 from rootwise.records import Arrival, Message, Period, fingerprint, id_key
 from rootwise.results import Receipt
 from rootwise.roots.distil import admit
@@ -84,8 +84,7 @@ def _denied_facts(users: Users, bundle: Bundle, request: Correct, correction: Le
     with users.index(request.user_id) as index:
         target = index.tree.nodes.get(request.id)
         facts = index.tree.supports(target) if isinstance(target, RootMemory) else []
-    judged = relations(bundle, [(fact, correction) for fact in facts])
-    return {fact.id for fact, relation in zip(facts, judged, strict=True) if relation in ("replaces", "conflicts")}
+    return {fact.id for fact in facts if relation(bundle, fact, correction) in ("replaces", "conflicts")}
 
 
 def _overrule(tree: Tree, target: AnyNode, correction: Leaf, denied: set[str]) -> None:

@@ -64,7 +64,7 @@ def drop_messages(users: Users, encoder: Encoder, user_id: str, ids: Collection[
 
 
 def _forget_everything(users: Users, encoder: Encoder, user_id: str) -> list[str]:
-    with users.database.erase(user_id, keys_too=True) as rows:
+    with users.database.erase(user_id, rewrite_file=True) as rows:
         ids = [*(stored.message.id for stored in rows.messages_after()), *(node.id for node in rows.nodes_after())]
         rows.delete_user()
     users.drop(user_id)

@@ -23,7 +23,7 @@ from rootwise.roots.distil import with_evidence
 from rootwise.runtime.users import Users
 
 _CLAIMS_SHOWN = 30
-# The point of a long message is in so many characters at its start or its end.
+# Of a long query, this many characters are kept from each end, where its point usually is.
 _QUERY_ENDS = 500
 # People do not name themselves when they ask for help, so a query with a speaker's name is likely one of fact.
 _FACTS_SHARE_WHEN_NAMED = 0.7

@@ -12,6 +12,7 @@ from rootwise.store.queries import UserRows
 
 # With no id, session or time, the same words count as a retry for this long, and as said anew afterwards.
 _RETRY_WINDOW = timedelta(hours=1)
+# So many known messages in a row are surely a transcript sent again.
 _SURE_RUN = 3
 
 
@@ -67,20 +68,22 @@ def _without_ids(rows: UserRows, batch: Batch, messages: dict[int, Incoming]) ->
             run[index], after = later[0], later[0].seq
         else:
             broken = True
-    if run and _is_resend(rows, batch, run, seen[run[max(run)].digest], whole=not broken):
+    if run and _is_resend(rows, batch, run, seen[run[max(run)].digest], all_matched=not broken):
         known |= run
     return known
 
 
-def _is_resend(rows: UserRows, batch: Batch, run: dict[int, Arrival], like_last: list[Arrival], whole: bool) -> bool:
+def _is_resend(
+    rows: UserRows, batch: Batch, run: dict[int, Arrival], same_as_last: list[Arrival], all_matched: bool
+) -> bool:
     """Whether a run of known messages is a transcript sent again, and not the same words said again."""
-    lone = len(run) == 1 and whole
+    lone = len(run) == 1 and all_matched
     if all(batch.messages[index].at for index in run):
         return True
-    if whole and batch.at and (lone or batch.session_id is None):
-        return any(arrival.at == batch.at for arrival in like_last)
+    if all_matched and batch.at and (lone or batch.session_id is None):
+        return any(arrival.at == batch.at for arrival in same_as_last)
     if batch.session_id is None:
-        return not lone or batch.received - like_last[-1].at < _RETRY_WINDOW
+        return not lone or batch.received - same_as_last[-1].at < _RETRY_WINDOW
     first, last = rows.session_ends(batch.session_key)
-    opens = run[min(run)].seq - first <= min(run)
-    return len(run) >= _SURE_RUN or opens or like_last[-1].seq == last
+    starts_the_session = run[min(run)].seq - first <= min(run)
+    return len(run) >= _SURE_RUN or starts_the_session or same_as_last[-1].seq == last

@@ -29,8 +29,8 @@ class Backend(Protocol):
     def prepare(self) -> None:
         """Set up a new or older store, before its migrations."""
 
-    def note_erasure(self, connection: Connection, *, keys_too: bool) -> None:
-        """Record, in the erasing transaction, that `scrub` has bodies to remove, and perhaps a user's keys too."""
+    def note_erasure(self, connection: Connection, *, rewrite_file: bool) -> None:
+        """Record, in the erasing transaction, that `scrub` has work to do, and whether that is the whole file."""
 
     def scrub(self) -> None:
         """Remove the bytes of erased rows, as far as the database allows."""

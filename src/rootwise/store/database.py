@@ -77,11 +77,11 @@ class Database:
         return self._transaction(user_id, lambda connection: UserRows(connection, user_id))
 
     @contextmanager
-    def erase(self, user_id: str, *, keys_too: bool = False) -> Iterator[UserRows]:
+    def erase(self, user_id: str, *, rewrite_file: bool = False) -> Iterator[UserRows]:
         """A write whose deleted bytes are then scrubbed, at the next open if the process dies first."""
         with self._transaction(user_id, lambda connection: connection) as connection:
             yield UserRows(connection, user_id)
-            self._backend.note_erasure(connection, keys_too=keys_too)
+            self._backend.note_erasure(connection, rewrite_file=rewrite_file)
         with self._explained():
             self._backend.scrub()
 
@@ -145,7 +145,7 @@ class Database:
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
             if has_old_rows:
-                self._backend.note_erasure(connection, keys_too=True)
+                self._backend.note_erasure(connection, rewrite_file=True)
 
     @contextmanager
     def _transaction(self, writer: str | None, wrap: Callable[[Connection], _Held]) -> Iterator[_Held]:

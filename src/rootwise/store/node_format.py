@@ -1,7 +1,7 @@
 """How a node is stored and exported: its fields by name, under a format number.
 
 Adding a field with a default needs no new format. Any other change to `nodes.py` needs the next number, and a step in
-`_UPGRADES` from the one before. `tests/test_store.py` pins the fields of the present format.
+`_UPGRADES` from the one before. `tests/test_formats.py` pins the fields of the present format.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from rootwise.nodes import SOMEONE_ELSE, THE_USER, AnyNode
 
 FORMAT = 2
 Fields = dict[str, Any]
+_IMPORTANCE_SHOWN_IN_FORMAT_1 = 0.4
 _VECTORS = ("vector", "router_vectors")
 _ENCODER = msgspec.msgpack.Encoder()
 _DECODER = msgspec.msgpack.Decoder(tuple[int, AnyNode])
@@ -24,6 +25,8 @@ def _from_format_1(fields: Fields) -> Fields:
         "unconsolidated": fields.get("fresh", True),
         "needs_rewording": fields.get("stale", False),
         "subject": SOMEONE_ELSE if fields.get("about_other") else THE_USER,
+        "worth_showing": fields.get("importance", 0.5) >= _IMPORTANCE_SHOWN_IN_FORMAT_1
+        or fields.get("attribute") != "none",
         "router_vectors": fields.get("cues", b""),
     }
 

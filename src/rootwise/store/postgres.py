@@ -73,7 +73,7 @@ class PostgreSQL:
             if (encoding := connection.scalar(text("SHOW server_encoding"))) not in ("UTF8", "SQL_ASCII"):
                 raise StoreError(f"{self.name} has the encoding {encoding}. Create the database with UTF8.")
 
-    def note_erasure(self, connection: Connection, *, keys_too: bool) -> None:
+    def note_erasure(self, connection: Connection, *, rewrite_file: bool) -> None:
         """Dead rows are PostgreSQL's own record."""
 
     def scrub(self) -> None:

@@ -32,6 +32,7 @@ class UserState:
     last_seq: int = 0
     tree_version: int = 0
     pruned_at: datetime | None = None
+    # How many unfounded parts of model replies were thrown away.
     dropped: int = 0
     # The version of the model bundle with which the tree was begun.
     bundle: int = 1

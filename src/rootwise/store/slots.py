@@ -6,6 +6,7 @@ has a slot in such a table. Deleting its owner fires a trigger that overwrites t
 and a later body of about that size takes it over. On PostgreSQL a body stays in its owner's row.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,4 +43,4 @@ def _fill_a_slot(connection: Connection, body: bytes) -> int:
 def _capacity(length: int) -> int:
     """Sizes come in eight steps to each doubling, so that free slots are soon reused and little of one is wasted."""
     step = 1 << max(length.bit_length() - 4, 5)
-    return -(-length // step) * step
+    return math.ceil(length / step) * step

@@ -81,8 +81,8 @@ class SQLite:
                     raise
                 time.sleep(0.02)
 
-    def note_erasure(self, connection: Connection, *, keys_too: bool) -> None:
-        chore = _REWRITE_FILE if keys_too else _EMPTY_LOG
+    def note_erasure(self, connection: Connection, *, rewrite_file: bool) -> None:
+        chore = _REWRITE_FILE if rewrite_file else _EMPTY_LOG
         connection.execute(delete(settings).filter_by(key=chore))
         connection.execute(insert(settings).values(key=chore, value=uuid.uuid4().hex))
 

@@ -14,6 +14,7 @@ _SENTENCE_END = re.compile(
 )
 # Where a new statement may start inside what looks like one sentence. The tagger rejoins parts that belong together.
 _JOINT = re.compile(rf"; |(?:,? (?:and|but|plus|also)|,|(?<=[A-Z]\.)) (?={_FIRST_PERSON})")
+_BULLET = re.compile(r"[-*•] +(?=\S)")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -66,6 +67,12 @@ def clauses(text: str) -> list[Span]:
                 start = joint.end()
         spans.append((start, end))
     return spans
+
+
+def after_list_marker(text: str, start: int) -> int:
+    """Where the words begin, if a bullet stands at `start`."""
+    marker = _BULLET.match(text, start)
+    return marker.end() if marker else start
 
 
 def _stands_apart(before: str, joint: str, after: str) -> bool:

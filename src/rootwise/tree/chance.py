@@ -1,6 +1,7 @@
-"""Whether a pattern has more evidence than chance would give, so that a talkative person does not get every trait."""
+"""Whether chance or another pattern explains a pattern's evidence, so that nobody collects every trait."""
 
 import math
+from collections import Counter
 
 from rootwise.nodes import Pattern
 from rootwise.tree.cluster import PATTERN_LEAVES
@@ -21,3 +22,20 @@ def beats_chance(tree: Tree, node: Pattern) -> bool:
     expected = _CHANCE_FIT * len(tree.leaf_ids)
     fewer = sum(math.exp(-expected) * expected**count / math.factorial(count) for count in range(occasions(leaves)))
     return 1 - fewer <= _BY_CHANCE
+
+
+def explained_by_another(tree: Tree, pattern: Pattern) -> bool:
+    """Whether most of its evidence supports a stronger pattern of its own sort, such as another trait."""
+    leaves = tree.supports(pattern)
+    shared = Counter(other.id for leaf in leaves for other in tree.parents(leaf.id, Pattern))
+    return any(
+        shared[other.id] > len(leaves) / 2
+        and _sort(other) == _sort(pattern) != ""
+        and (len(tree.supports(other)), other.confidence) > (len(leaves), pattern.confidence)
+        for other in tree.active(Pattern)
+        if other.id != pattern.id
+    )
+
+
+def _sort(pattern: Pattern) -> str:
+    return pattern.themes[0].partition(":")[0] if pattern.themes else ""

@@ -13,7 +13,7 @@ _BASE_LOG_ODDS = 0.0
 _OCCASION_LOG_ODDS = 0.8
 # A direct statement counts for more than one instance of a pattern, and a boundary counts at once.
 _STATEMENT_WEIGHT, _BOUNDARY_WEIGHT, _SECOND_HAND_SHARE = 2.0, 4.0, 0.5
-# The most that a pattern or claim can reach, set so that its confidence matches the share that the audit accepts.
+# The most that a pattern or claim can reach, which is a confidence of 93%.
 _INFERENCE_LOG_ODDS = 2.6
 # Half-lives in days.
 _MOOD_HALF_LIFE, _EVENT_HALF_LIFE, _TASTE_HALF_LIFE = 14, 365, 1460

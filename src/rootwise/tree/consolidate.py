@@ -18,7 +18,7 @@ from rootwise.reasoning.protocol import (
 )
 from rootwise.records import Area
 from rootwise.tree.attach import match
-from rootwise.tree.chance import beats_chance
+from rootwise.tree.chance import beats_chance, explained_by_another
 from rootwise.tree.cluster import PATTERN_LEAVES, clusters
 from rootwise.tree.confidence import confidence, occasions, reweigh
 from rootwise.tree.context import ReasoningContext
@@ -40,6 +40,10 @@ def form_patterns(tree: Tree, context: ReasoningContext, now: datetime) -> None:
             pattern = replace(pattern, links=_capped(tree, [*pattern.links, *_conflicts(tree, pattern, context)]))
         _adopt(tree, pattern, context, now)
     _retire_unfounded(tree, Pattern, now)
+    grown = [leaf for pattern in tree.unconsolidated(Pattern) if pattern.active for leaf in tree.supports(pattern)]
+    for pattern in {other.id: other for leaf in grown for other in tree.parents(leaf.id, Pattern)}.values():
+        if explained_by_another(tree, pattern):
+            close(tree, pattern, max(now, pattern.as_of), status="pruned")
 
 
 def form_claims(tree: Tree, context: ReasoningContext, now: datetime) -> None:
@@ -66,7 +70,7 @@ def well_founded(tree: Tree, node: Pattern | Claim) -> bool:
     if isinstance(node, Claim):
         return _carries_a_claim(tree, node)
     enough = occasions(tree.leaves(node)) >= PATTERN_OCCASIONS and beats_chance(tree, node)
-    return enough and node.confidence >= LEAST_CONFIDENCE
+    return enough and node.confidence >= LEAST_CONFIDENCE and not explained_by_another(tree, node)
 
 
 def _carries_a_claim(tree: Tree, node: Pattern | Claim) -> bool:

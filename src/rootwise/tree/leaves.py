@@ -33,11 +33,13 @@ def make_leaf(message: Message, evidence: Evidence) -> Leaf:
         utc_offset=message.utc_offset,
         sources=(message.source(*evidence.span),),
         importance=round(evidence.importance, 3),
+        worth_showing=evidence.worth_showing,
         emotion=evidence.emotion,
         attribute=evidence.attribute if evidence.subject == THE_USER else "none",
         subject=evidence.subject,
         verbatim=evidence.verbatim,
         themes=evidence.themes,
+        theme_chances=evidence.theme_chances,
         triggers=evidence.triggers,
     )
 

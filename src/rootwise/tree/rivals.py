@@ -10,7 +10,7 @@ from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.vectors import Floats, best, stack
 
-_NEAREST_RIVALS, _LEAST_SIMILARITY = 4, 0.28
+_NEAREST_RIVALS, _LEAST_SIMILARITY = 4, 0.1
 # How far back to look for the latest leaves of a life area.
 _RECENT_LEAVES = 200
 
@@ -78,7 +78,7 @@ def settle_rivals(tree: Tree, leaf_id: str, relations: Mapping[str, Relation]) -
         if id_ == leaf_id or relation not in ("replaces", "conflicts"):
             continue
         earlier, later = in_order(tree.leaf(leaf_id), tree.leaf(id_))
-        if earlier.own_word and not later.own_word:
+        if earlier.stated_by_user and not later.stated_by_user:
             earlier, later, relation = later, earlier, "conflicts"
         if relation == "replaces":
             supersede(tree, earlier, later)

@@ -27,8 +27,8 @@ def write(tree: Tree, turns: Sequence[Turn], context: ReasoningContext) -> dict[
         return failed
     patterns = tree.active(Pattern)
     cases = [
-        Case(leaf, rivals, candidate_patterns(leaf, patterns))
-        for leaf, rivals in zip(leaves, find_rivals(tree, leaves), strict=True)
+        Case(leaf, rivals, candidate_patterns(leaf, patterns), len(tree.leaf_ids) + place)
+        for place, (leaf, rivals) in enumerate(zip(leaves, find_rivals(tree, leaves), strict=True))
     ]
     judged = list(zip(cases, context.reasoner.validate(cases, context.meter), strict=True))
     failed |= {case.leaf.sources[0].message_id: result for case, result in judged if isinstance(result, ModelError)}

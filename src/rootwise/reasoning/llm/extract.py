@@ -148,6 +148,7 @@ def _checked(leaf: Leaf, piece: Piece, check: SecondOpinion, meter: Meter) -> Ev
         kind=leaf.kind,
         area=leaf.area,
         importance=(int(leaf.importance) - 1) / 2,
+        worth_showing=leaf.importance != "1" or leaf.attribute != "none",
         emotion=leaf.emotion,
         attribute="none" if not answers and check.surely_not_about(quote, leaf.attribute) else leaf.attribute,
         subject=SOMEONE_ELSE if leaf.about_other else THE_USER,

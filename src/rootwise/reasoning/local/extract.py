@@ -12,10 +12,10 @@ from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
 from rootwise.parallel import in_threads
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
-from rootwise.records import SECOND_HAND, Span
+from rootwise.records import AREAS, SECOND_HAND, Span
 from rootwise.text.language import may_be_english
 from rootwise.text.safety import holds_secret
-from rootwise.text.spans import clauses
+from rootwise.text.spans import after_list_marker, clauses
 from rootwise.vectors import Floats, best
 
 # For each of the tagger's outputs, a row of probabilities for each clause.
@@ -26,11 +26,15 @@ _LONGEST_LEAF, _LONGEST_GAP = 400, 6
 _SURE = 0.6
 # An episode is too slight to keep for itself, unless it shows a trait this clearly and is this unlikely to be junk.
 _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
-_LEAF_THRESHOLD, _LEAST_LASTING = 0.35, 0.06
-_TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.025, 0.45
-# The weight of any fact that is worth showing, such as a taste, and the most for one that is not surely decisive.
-_PLAIN_FACT_WEIGHT, _MOST_WITHOUT_DECIDING = 0.45, 0.7
-_MOST_TRAITS = 4
+# The least share of a lasting fact against junk, and its least probability beside a trivial remark.
+_LEAF_THRESHOLD, _LEAST_LASTING = 0.35, 0.005
+# The probability at which a trait is proposed, and the similarity at which a topic is.
+_TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.02, 0.45
+# What it is worth to show a leaf that, read alone, is unclear, is minor, or says who the person is.
+_WORTH_OF_SHOWING, _LEAST_WORTH = (-2.0, 0.5, 1.0), 0.7
+# A decisive fact is shown unless it is this likely to be unclear.
+_DECISIVE_DOUBT = 0.3
+_MOST_TRAITS, _POSSIBLE_AREA = 5, 0.25
 _TRIGGER_SIMILARITY = 0.4
 
 
@@ -58,7 +62,7 @@ class Extractor:
         reading = read(self.bundle, turn, spans)
         found = []
         for rows in _passages(text, spans, self._wanted(reading, origin), list(reading["joins"][:, 1] >= 0.5)):
-            start, end = spans[rows][0][0], spans[rows][-1][1]
+            start, end = after_list_marker(text, spans[rows][0][0]), spans[rows][-1][1]
             if may_be_english(text[start:end]):
                 found.append(self._tagged(text, (start, end), reading, rows, certain=origin == "reported"))
         return found
@@ -89,41 +93,53 @@ class Extractor:
             return likeliest(output) if chances[output].max() >= _SURE else otherwise
 
         weight = float((reading["weight"][rows] @ [0.0, 0.5, 1.0])[lasting >= lasting.max() / 2].max())
+        importance = min(1.0, weight if certain else weight * float(lasting.max()))
         evidence = Evidence(
             text=text[slice(*span)],
             span=span,
             kind=likeliest("kind"),
             area=likeliest("area"),
-            importance=weight if certain else self._importance(text[slice(*span)], weight, float(lasting.max())),
+            importance=importance,
+            worth_showing=certain or self._worth_showing(text[slice(*span)], importance),
             emotion=if_sure("emotion", "none"),
             attribute=if_sure("attribute", "none"),
             subject=SOMEONE_ELSE if if_sure("other", False) else THE_USER,
-            passing=if_sure("passing", False),
+            passing=likeliest("passing"),
             verbatim=True,
         )
-        return self._with_themes(evidence, reading["trait"][rows, :-1].max(axis=0))
+        return self._with_themes(evidence, reading["trait"][rows, :-1].max(axis=0), chances["area"])
 
-    def _importance(self, text: str, weight: float, lasting: float) -> float:
+    def _worth_showing(self, text: str, importance: float) -> bool:
         """Profiles and root memories show a leaf without its message, so it is read again by itself."""
-        [(unclear, _, worth_showing)] = self.bundle.tagger().read(text, [(0, len(text))])["alone"].tolist()
+        [alone] = self.bundle.tagger().read(text, [(0, len(text))])["alone"]
         # Missing an allergy costs more than showing it in awkward words.
-        if weight * lasting >= DECISIVE and unclear < _SURE:
-            return weight * lasting
-        return float(min(max(weight, _PLAIN_FACT_WEIGHT), _MOST_WITHOUT_DECIDING) * worth_showing)
+        return bool(
+            alone @ _WORTH_OF_SHOWING >= _LEAST_WORTH or (importance >= DECISIVE and alone[0] < _DECISIVE_DOUBT)
+        )
 
-    def _with_themes(self, evidence: Evidence, traits: Floats) -> Evidence:
-        """Themes only propose patterns, which the pair judge then verifies. Triggers are shown, so they need more."""
+    def _with_themes(self, evidence: Evidence, traits: Floats, areas: Floats) -> Evidence:
+        """Themes only propose patterns, which the pair judge then verifies."""
         bundle = self.bundle
         vectors = bundle.encoder.embed([evidence.text])
         [topics] = bundle.maps().topic_similarities(vectors)
         [situations] = bundle.maps().situation_similarities(vectors)
         # The tagger says whether it shows any trait. On which one, it and the encoder err in different ways.
         agreed = np.sqrt(traits * bundle.maps().traits(vectors)[0])
-        traits = agreed / agreed.sum() * min(1.0, traits.sum())
-        themes = [TRAIT + name for name in _likeliest(list(bundle.traits), traits, _TRAIT_THRESHOLD, _MOST_TRAITS)]
-        themes += [TOPIC + name for name in _likeliest(list(bundle.topics), topics, _TOPIC_THRESHOLD, 1)]
-        triggers = _likeliest(bundle.situations, situations, _TRIGGER_SIMILARITY, 2)
-        return replace(evidence, themes=tuple(themes), triggers=tuple(triggers))
+        traits = agreed / max(agreed.sum(), 1e-12) * min(1.0, traits.sum())
+        chances = dict(zip(bundle.traits, traits.tolist(), strict=True))
+        named = _likeliest(list(bundle.traits), traits, _TRAIT_THRESHOLD, _MOST_TRAITS)
+        # Opposite traits show in the same settings, so only the likelier of two is proposed.
+        named = [name for place, name in enumerate(named) if bundle.traits[name].opposite not in named[:place]]
+        topic = _likeliest(list(bundle.topics), topics, _TOPIC_THRESHOLD, 1)
+        # The tagger can take a weekly hobby for a job. Where it is in doubt, the topic settles the life area.
+        fitting = [area for area in AREAS for name in topic if area == bundle.topics[name]]
+        return replace(
+            evidence,
+            area=next((area for area in fitting if areas[AREAS.index(area)] >= _POSSIBLE_AREA), evidence.area),
+            themes=(*(TRAIT + name for name in named), *(TOPIC + name for name in topic)),
+            theme_chances={TRAIT + name: round(chances[name], 3) for name in named},
+            triggers=tuple(_likeliest(bundle.situations, situations, _TRIGGER_SIMILARITY, 2)),
+        )
 
 
 def _likeliest(names: Sequence[str], scores: Floats, least: float, most: int) -> list[str]:

@@ -19,7 +19,13 @@ from rootwise.reasoning.protocol import (
 )
 from rootwise.text.phrases import mentions, shared_subjects
 
-_SUPPORTS, _OPPOSES = 0.7, 0.95
+_SUPPORTS = 0.6
+# For a trait both models give a probability, and their product is what counts.
+_SUPPORTS_A_TRAIT, _LEAST_AGREEMENT = 0.3, 0.02
+# A leaf counts against a trait only if it shows the opposite one this surely.
+_CLEAR_OPPOSITE = 0.4
+# What the three best pieces of evidence must sum to.
+_STARTING_SUPPORT = 0.5
 # A pattern's links are weighted like a validated leaf's of middling similarity.
 _CLUSTERED = 0.8
 
@@ -29,29 +35,37 @@ class Inferrer:
     bundle: Bundle
 
     def verdict(self, leaf: Leaf, sentence: str, themes: Sequence[str]) -> Verdict:
-        """The tagger and the pair judge must agree. `themes` are the pattern's own, and then its opposite."""
-        if themes:
-            proposed, opposed = themes[0] in leaf.themes, not set(themes[1:]).isdisjoint(leaf.themes[:1])
-        else:
-            proposed, opposed = mentions(leaf.text, sentence.removeprefix(TALKS_ABOUT)), False
-        if proposed or opposed:
-            _, supports, opposes = self.bundle.judge().verdict(leaf.text, sentence)
-            if proposed and supports >= _SUPPORTS:
-                return Verdict(STRONG, "")
-            if opposed and opposes >= _OPPOSES:
-                return Verdict(-WEAK, "points the other way")
+        """`themes` are the pattern's own, and then its opposite."""
+        if self._support(leaf, sentence, themes):
+            return Verdict(STRONG, "")
+        opposite = self.bundle.traits.get(themes[1].removeprefix(TRAIT)) if len(themes) > 1 else None
+        if opposite and self._support(leaf, opposite.pattern, themes[1:]) >= _CLEAR_OPPOSITE:
+            return Verdict(-WEAK, "points the other way")
         return Verdict(0.0, "")
 
     def name_pattern(self, cluster: Cluster) -> Proposal | None:
         if (worded := self._wording(cluster)) is None:
             return None
         sentence, themes = worded
-        verdicts = in_threads(lambda leaf: self.verdict(leaf, sentence, themes), cluster.leaves)
-        judged = zip(cluster.leaves, verdicts, strict=True)
-        links = tuple(Link(leaf.id, _CLUSTERED) for leaf, verdict in judged if verdict.score > 0)
-        if not links:
+        chances = [leaf.theme_chances.get(cluster.theme or "", 1.0) for leaf in cluster.leaves]
+        # Support is never above its chance, so this spares the judge the clusters that could not pass.
+        if not cluster.pattern and not _enough_to_start(chances):
+            return None
+        supports = in_threads(lambda leaf: self._support(leaf, sentence, themes), cluster.leaves)
+        links = tuple(Link(leaf.id, _CLUSTERED) for leaf, own in zip(cluster.leaves, supports, strict=True) if own)
+        if not links or (not cluster.pattern and not _enough_to_start(supports)):
             return None
         return Proposal(sentence, "frequency", links, themes, cluster.pattern.id if cluster.pattern else None)
+
+    def _support(self, leaf: Leaf, sentence: str, themes: Sequence[str]) -> float:
+        """How surely the tagger and the pair judge agree that a leaf bears out a sentence, or 0 if they do not."""
+        if not (themes[0] in leaf.themes if themes else mentions(leaf.text, sentence.removeprefix(TALKS_ABOUT))):
+            return 0.0
+        _, judged, _ = self.bundle.judge().verdict(leaf.text, sentence).tolist()
+        if not themes or themes[0] not in leaf.theme_chances:
+            return float(judged) if judged >= _SUPPORTS else 0.0
+        agreed: float = judged * leaf.theme_chances[themes[0]]
+        return agreed if judged >= _SUPPORTS_A_TRAIT and agreed >= _LEAST_AGREEMENT else 0.0
 
     def form_claim(self, supported: PatternWithLeaves) -> Proposal | None:
         pattern = supported.node
@@ -81,3 +95,8 @@ class Inferrer:
             return None
         encoder = self.bundle.encoder
         return subjects[int((encoder.embed(subjects) @ encoder.embed(texts).mean(axis=0)).argmax())]
+
+
+def _enough_to_start(supports: Sequence[float]) -> bool:
+    """Faint hints may add to a pattern, but only clearer evidence starts one."""
+    return sum(sorted(supports)[-PATTERN_OCCASIONS:]) >= _STARTING_SUPPORT

@@ -6,9 +6,10 @@ from typing import Final
 
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import Claim, Rule
+from rootwise.parallel import in_threads
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.infer import Inferrer
-from rootwise.reasoning.local.relate import may_be_rivals, relations
+from rootwise.reasoning.local.relate import relation
 from rootwise.reasoning.local.router import route_locally
 from rootwise.reasoning.outline import outline
 from rootwise.reasoning.protocol import (
@@ -42,12 +43,12 @@ class LocalReasoner:
         return self._extractor.extract(turns)
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement]:
-        pairs = {(case.leaf.id, rival.id): in_order(case.leaf, rival) for case in cases for rival in case.rivals}
-        pairs = {ids: pair for ids, pair in pairs.items() if may_be_rivals(*pair)}
-        judged = dict(zip(pairs, relations(self._bundle, list(pairs.values())), strict=True))
+        pairs = [(case, rival) for case in cases for rival in case.rivals]
+        found = in_threads(lambda p: relation(self._bundle, *in_order(p[0].leaf, p[1]), p[0].history_size), pairs)
+        judged = {(case.leaf.id, rival.id): how for (case, rival), how in zip(pairs, found, strict=True)}
         return [
             Judgement(
-                {rival.id: judged.get((case.leaf.id, rival.id), "adds") for rival in case.rivals},
+                {rival.id: judged[case.leaf.id, rival.id] for rival in case.rivals},
                 {p.id: self._inferrer.verdict(case.leaf, p.text, p.themes) for p in case.patterns},
             )
             for case in cases

@@ -1,20 +1,20 @@
 """Judges how a later leaf stands to an earlier one. In doubt, both facts stay."""
 
-from collections.abc import Sequence
-
 from rootwise.models.bundle import Bundle
 from rootwise.models.encoder import DIMENSIONS
 from rootwise.nodes import Leaf
-from rootwise.parallel import in_threads
 from rootwise.reasoning.protocol import Relation
 from rootwise.text.language import is_negative, is_second_thought, may_be_english
 from rootwise.text.terms import terms
 from rootwise.vectors import from_bytes
 
-# The probability that each relation needs.
-_REPLACE, _REPEAT, _CONFLICT = 0.75, 0.7, 0.7
-# The similarity at which two leaves may be one fact, may be rivals, and may be rivals within a life area.
-_TWINS, _CLOSE, _CLOSE_IN_AREA = 0.7, 0.45, 0.25
+# The probability that a repeat and a conflict need.
+_REPEAT, _CONFLICT = 0.7, 0.7
+# The odds that a change needs for each leaf in the history, up to a long one.
+_REPLACE_ODDS, _LONG_HISTORY = 1.0, 300
+_MOST_JUNK = 0.4
+# Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
+_SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
 
 
 def similarity(one: Leaf, other: Leaf) -> float:
@@ -22,33 +22,42 @@ def similarity(one: Leaf, other: Leaf) -> float:
     return float(from_bytes(one.router_vectors)[:DIMENSIONS] @ from_bytes(other.router_vectors)[:DIMENSIONS])
 
 
-def may_be_rivals(earlier: Leaf, later: Leaf) -> bool:
-    """A cheap first look, since most leaves that are somewhat alike have nothing to do with each other."""
-    alike = similarity(earlier, later)
-    if alike >= _TWINS or (earlier.attribute != "none" and earlier.attribute == later.attribute):
-        return True
-    if earlier.area == later.area:
-        return earlier.attribute != "none" or alike >= _CLOSE_IN_AREA
-    return alike >= _CLOSE
-
-
-def relations(bundle: Bundle, pairs: Sequence[tuple[Leaf, Leaf]]) -> list[Relation]:
-    """How the later leaf of each pair stands to the earlier."""
-    return in_threads(lambda pair: _relation(bundle, *pair), pairs)
-
-
-def _relation(bundle: Bundle, earlier: Leaf, later: Leaf) -> Relation:
+def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) -> Relation:
+    """How the later leaf stands to the earlier, which was picked from so many leaves."""
     one_message = earlier.sources[0].message_id == later.sources[0].message_id
     if (one_message and not is_second_thought(later.text)) or not may_be_english(earlier.text):
         return "adds"
+    # The nearest of many leaves often looks like a change by chance, so a longer history needs more.
+    length = min(max(history_size, 1), _LONG_HISTORY)
+    may_repeat, may_change = _loses_nothing(earlier.text, later.text), _may_change(earlier, later, length)
+    if not may_repeat and not may_change:
+        return "adds"
     _, repeats, conflicts, replaces = bundle.judge().relation(earlier.text, later.text)
-    if replaces >= _REPLACE:
+    if may_change and replaces >= _REPLACE_ODDS * length * (1 - replaces) and not _may_be_junk(bundle, later):
         return "replaces"
-    if repeats >= _REPEAT and _loses_nothing(earlier.text, later.text):
+    if may_repeat and repeats >= _REPEAT:
         return "repeats"
     return "conflicts" if conflicts >= _CONFLICT else "adds"
 
 
+def _may_change(earlier: Leaf, later: Leaf, history_size: int) -> bool:
+    """A cheap first look, which spares the judge most pairs."""
+    if earlier.attribute != "none":
+        return earlier.attribute == later.attribute or later.worth_showing or similarity(earlier, later) >= _RELATED
+    # An anecdote stays true whatever happens later.
+    if earlier.kind == "event" and not earlier.worth_showing:
+        return False
+    if history_size < _SHORT_HISTORY:
+        return True
+    return similarity(earlier, later) >= (_RELATED if earlier.worth_showing or later.worth_showing else _CLOSE)
+
+
+def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
+    [(junk, _, _)] = bundle.tagger().read(leaf.text, [(0, len(leaf.text))])["grade"]
+    return bool(junk >= _MOST_JUNK)
+
+
 def _loses_nothing(kept: str, merged: str) -> bool:
     """A merged leaf keeps one wording, so a repeat may bring next to no words of its own, and never a denial."""
-    return len(set(terms(merged)) - set(terms(kept))) <= 2 and is_negative(kept) == is_negative(merged)
+    own, known = set(terms(merged)), set(terms(kept))
+    return len(own - known) <= 2 and not own.isdisjoint(known) and is_negative(kept) == is_negative(merged)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rootwise.nodes import Leaf
 from rootwise.reasoning.local.extract import Extractor, read
-from rootwise.reasoning.local.relate import may_be_rivals, similarity
+from rootwise.reasoning.local.relate import similarity
 from rootwise.reasoning.protocol import Relation, Turn, in_order
 from rootwise.records import Attribute, Span
 from rootwise.text.language import contradicts, is_english
@@ -13,6 +13,8 @@ from rootwise.text.terms import words
 
 _NO_CHANCE = 0.005
 _WORDS_TO_STAND_ALONE = 4
+# The similarity at which two leaves may be one fact, may be rivals, and may be rivals within a life area.
+_TWINS, _CLOSE, _CLOSE_IN_AREA = 0.7, 0.45, 0.25
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,19 @@ class SecondOpinion:
         return next((candidate for candidate in around if _overlap(candidate, span)), None)
 
 
+def _may_be_rivals(earlier: Leaf, later: Leaf) -> bool:
+    """A cheap first look, since most leaves that are somewhat alike have nothing to do with each other."""
+    alike = similarity(earlier, later)
+    if alike >= _TWINS or (earlier.attribute != "none" and earlier.attribute == later.attribute):
+        return True
+    if earlier.area == later.area:
+        return earlier.attribute != "none" or alike >= _CLOSE_IN_AREA
+    return alike >= _CLOSE
+
+
 def worth_comparing(one: Leaf, other: Leaf) -> bool:
     """The encoder knows only English, so any pair in another language goes to the model."""
-    return may_be_rivals(*in_order(one, other)) or not is_english(f"{one.text} {other.text}")
+    return _may_be_rivals(*in_order(one, other)) or not is_english(f"{one.text} {other.text}")
 
 
 def surely_wrong(one: Leaf, other: Leaf, relation: Relation) -> bool:
