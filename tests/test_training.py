@@ -65,8 +65,8 @@ def test_every_epoch_gets_all_the_graded_text_and_the_filled_in_frames():
     data = TaggerData([corpus.Marked("Hello there", [], "Hi")], [], [])
     for seed in (0, 1):
         drawn = data.epoch(random.Random(seed))
-        said = {message.text.removesuffix(".") for message in drawn}
-        assert all(message.text.removesuffix(".") in said for message in data.graded)
+        said = {message.text.rstrip(".") for message in drawn}
+        assert all(message.text.rstrip(".") in said for message in data.graded)
         assert all(0 <= mark.start < len(message.text) for message in drawn for mark in message.marks)
     assert any("Bogota" in message.text for message in data.updated)
 
