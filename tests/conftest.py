@@ -21,7 +21,7 @@ def no_real_settings(monkeypatch, tmp_path):
     for provider in ("OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI", "OLLAMA"):
         monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
         monkeypatch.delenv(f"{provider}_BASE_URL", raising=False)
-    for setting in ("USER", "LLM", "LLM_BASE_URL", "EMBEDDER", "EMBEDDER_BASE_URL"):
+    for setting in ("USER", "LLM", "LLM_BASE_URL", "EMBEDDER", "EMBEDDER_BASE_URL", "LLM_API_KEY", "EMBEDDER_API_KEY"):
         monkeypatch.delenv(f"ROOTWISE_{setting}", raising=False)
     monkeypatch.setenv("ROOTWISE_DB", str(tmp_path / "default.db"))
 

@@ -15,7 +15,7 @@ from rootwise.reasoning.llm import answer, claims, distil, extract, patterns, ro
 MODULES = (answer, claims, distil, extract, patterns, route, validate, judge, mine, tag)
 TASKS = {module.__name__.rpartition(".")[2]: module.INSTRUCTIONS for module in MODULES}
 TASKS |= {"generate": generate.GENERATE, "refine": generate.REFINE}
-TASKS |= {"choose": answering.CHOOSE, "reply": answering.ANSWER, "grade": answering.JUDGE}
+TASKS |= {"choose": answering.CHOOSE, "reply": answering.ANSWER, "grade": answering.JUDGE, "mark": answering.MARK}
 TASKS |= {"audit": audit_task.INSTRUCTIONS}
 
 
@@ -26,6 +26,7 @@ class Call:
     body: dict
     path: str
     size: int
+    headers: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -72,6 +73,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.calls, self.script, self.release = [], {}, threading.Event()
+        self.embedder_keys = set()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -110,8 +112,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.endswith("/embeddings"):
-            vectors = WordEmbedder().embed(body["input"]).tolist()
-            return self.send(Raw(), {"data": [{"index": i, "embedding": vector} for i, vector in enumerate(vectors)]})
+            return self.embed(body)
         if "contents" in body:
             system, user, wire = _text(body["systemInstruction"]["parts"]), _text(body["contents"][0]["parts"]), google
         elif "/messages" in self.path:
@@ -120,10 +121,20 @@ class Handler(BaseHTTPRequestHandler):
             system, user, wire = *(_text(message["content"]) for message in body["messages"]), openai
         task = next((name for name, instructions in TASKS.items() if system.startswith(instructions)), "probe")
         raw = self.server.reply_to(
-            Call(task, user if task == "probe" else json.loads(user), body, self.path, len(user))
+            Call(task, user if task == "probe" else json.loads(user), body, self.path, len(user), dict(self.headers))
         )
         error = {"error": {"message": raw.text, "code": raw.code or raw.status, "type": "error"}}
         return self.send(raw, wire(raw) if raw.status == 200 else error)
+
+    def embed(self, body):
+        """As strict as any real server: TEI's batch, Voyage's format, and Gemini's index."""
+        self.server.embedder_keys.add(self.headers["Authorization"])
+        if len(body["input"]) > 32 or body.get("encoding_format") == "float":
+            return self.send(Raw(status=413 if len(body["input"]) > 32 else 400), {"error": "refused"})
+        vectors = enumerate(WordEmbedder().embed(body["input"]).tolist())
+        return self.send(
+            Raw(), {"data": [{"embedding": vector} | ({"index": i} if i else {}) for i, vector in vectors]}
+        )
 
     def send(self, raw, payload):
         data = json.dumps(payload).encode()

@@ -54,10 +54,13 @@ class Postgres:
 
 
 class Redis:
+    def __init__(self, *options):
+        self.options = options
+
     def __enter__(self):
         port = free_port()
         self.url = f"redis://127.0.0.1:{port}/0"
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", *self.options]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         self.client = redis.Redis.from_url(self.url)
         eventually(self._answers)

@@ -34,6 +34,14 @@ def tell(memory, texts, user="ana", start=0, step=20):
         memory.add({"id": f"d{day}", "role": "user", "content": text}, user_id=user, session_id=f"s{day}", at=on(day))
 
 
+def chat(*turns):
+    return [{"role": ("user", "assistant")[index % 2], "content": turn} for index, turn in enumerate(turns)]
+
+
+def contents(memory):
+    return [message.content for message in memory.messages(user_id="ana")]
+
+
 def texts(memory, level="leaf", user="ana", **options):
     return [node.text for node in memory.nodes(user_id=user, level=level, **options)]
 

@@ -159,3 +159,26 @@ def test_a_bad_listing_changes_nothing(memory, held, cause):
     with pytest.raises(InputError, match=cause):
         memory.attach(Listed(held)).sync(user_id="ana")
     assert texts(memory) == ["I live in Leeds.", ALLERGY]
+
+
+@pytest.mark.parametrize("listed", [0, 3], ids=["down", "capped"])
+def test_what_mem0_fails_to_list_is_not_taken_for_deleted(memory, mem0, monkeypatch, caplog, listed):
+    for text in LURES:
+        mem0.put(text)
+    roots, whole = memory.attach(mem0.source), mem0.mem0.vector_store.list
+    roots.sync(user_id="ana")
+    monkeypatch.setattr(mem0.mem0.vector_store, "list", lambda **options: [whole(**options)[0][:listed]])
+    assert roots.sync(user_id="ana").removed == () and len(memory.messages(user_id="ana")) == len(LURES)
+    assert f"left {len(LURES) - listed} memories off" in caplog.text
+
+
+def test_a_source_that_cannot_confirm_many_deletions_stops_the_sync(memory):
+    source = Listed([ForeignMemory(str(number), text) for number, text in enumerate(LURES)])
+    roots = memory.attach(source)
+    roots.sync(user_id="ana")
+    source.held = []
+    with pytest.raises(InputError, match=r"5 of 5 memories.*trust_deletions"):
+        roots.sync(user_id="ana")
+    assert len(memory.messages(user_id="ana")) == len(LURES)
+    roots.sync(user_id="ana", trust_deletions=True)
+    assert memory.messages(user_id="ana") == []

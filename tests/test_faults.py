@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
 from support import ALLERGY, texts
 
 from rootwise import Memory
@@ -63,3 +64,32 @@ def test_a_full_disk_gives_a_clear_error_and_a_sound_store(db):
         assert set(acknowledged) <= {message.id for message in memory.messages(user_id="bo")}
         assert texts(memory) == [ALLERGY]
         assert memory.consolidate(user_id="bo").pending == 0
+
+
+@pytest.mark.parametrize("reasoner", ["local", "model"])
+def test_a_memory_that_crosses_a_fork_works_in_each_process(store, server, reasoner):
+    script = """
+        import os, sys, rootwise
+        model = {"llm": "openai:m", "llm_base_url": sys.argv[2]} if sys.argv[3] == "model" else {}
+        memory = rootwise.Memory(sys.argv[1], **model)
+        memory.add("I am vegan.", user_id="parent")
+        memory.add([f"I own {number} hats." for number in range(30)], user_id="parent", wait=False)
+        children = []
+        for child in range(3):
+            if pid := os.fork():
+                children.append(pid)
+                continue
+            for number in range(10):
+                memory.add(f"I own {number} bikes of type {child}.", user_id=f"u{child}")
+                assert all(m.content.endswith(f"{child}.") for m in memory.messages(user_id=f"u{child}"))
+            assert memory.keys.list() == []
+            memory.close()
+            os._exit(0)
+        memory.add("I keep bees.", user_id="parent")
+        memory.close()
+        print(*(os.waitpid(pid, 0)[1] for pid in children))
+    """
+    assert python(script, store, f"{server.url}/v1", reasoner).communicate()[0].split() == ["0"] * 3
+    with Memory(store) as memory:
+        assert [memory.status(user_id=user).messages for user in memory.users()] == [32, 10, 10, 10]
+    assert Memory.check(store) == []

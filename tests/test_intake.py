@@ -1,17 +1,9 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 
 import pytest
-from support import ALLERGY, on, only, texts
+from support import ALLERGY, chat, contents, on, only, texts
 
 from rootwise import InputError
-
-
-def chat(*turns):
-    return [{"role": ("user", "assistant")[index % 2], "content": turn} for index, turn in enumerate(turns)]
-
-
-def contents(memory):
-    return [message.content for message in memory.messages(user_id="ana")]
 
 
 @pytest.mark.parametrize("session", [None, "s"])

@@ -8,6 +8,8 @@ from mcp.client.streamable_http import streamable_http_client
 from serving import ROOTWISE, bearer, served
 from support import ALLERGY, tell, texts
 
+from rootwise import Memory
+
 
 async def exercise(connection):
     async with Client(connection) as client:
@@ -50,3 +52,21 @@ def test_over_http_the_key_fixes_the_user(memory, store):
         asyncio.run(connect(client.url))
     assert texts(memory) == ["I'm allergic to cashews."]
     assert texts(memory, user="bo") == ["I live in Leeds."]
+
+
+def test_a_key_for_all_users_names_one_in_the_address(db):
+    async def remember(address, secret, text):
+        async with (
+            httpx2.AsyncClient(headers=bearer(secret), timeout=60, trust_env=False) as http,
+            Client(streamable_http_client(address, http_client=http)) as client,
+        ):
+            return (await client.call_tool("remember", {"text": text})).content[0].text
+
+    with Memory(db) as memory, served(db) as client:
+        everyone, only_ana = (memory.keys.create(user_id=user)[1] for user in (None, "ana"))
+        for user, text in {"ana": ALLERGY, "bo": "I live in Leeds."}.items():
+            asyncio.run(remember(f"{client.url}/mcp?user_id={user}", everyone, text))
+            assert texts(memory, user=user) == [text]
+        assert "?user_id=" in asyncio.run(remember(f"{client.url}/mcp", everyone, ALLERGY))
+        assert client.post("/mcp?user_id=bo", headers=bearer(only_ana)).status_code == 403
+        assert memory.users() == ["ana", "bo"]

@@ -29,7 +29,10 @@ class MemorySource(Protocol):
         """Tells this system's memories from those of others for the same user."""
 
     def memories(self, user_id: str) -> Iterable[ForeignMemory]:
-        """All of them. One that is left out counts as deleted."""
+        """All of them. One that is left out counts as deleted.
+
+        A source may also have `was_deleted(id, user_id)`, which then has the last word.
+        """
 
     def search(self, query: str, user_id: str, limit: int) -> Iterable[ForeignMemory]:
         """The system's own results, best first."""
@@ -52,6 +55,10 @@ class Mem0Source:
         # What the assistant said is no evidence about the user.
         said = (row for row in reply["results"] if "assistant" not in (row.get("role"), row.get("attributed_to")))
         return [_from_mem0(row) for row in said]
+
+    def was_deleted(self, id: str, user_id: str) -> bool:
+        """By Mem0's own history, which does not depend on its vector store."""
+        return any(change["event"] == "DELETE" for change in self.mem0.history(id))
 
     def search(self, query: str, user_id: str, limit: int) -> list[ForeignMemory]:
         reply = self.mem0.search(query, filters={"user_id": user_id}, top_k=limit)
@@ -83,6 +90,12 @@ class LangGraphSource:
 
     def search(self, query: str, user_id: str, limit: int) -> Iterator[ForeignMemory]:
         return self._read(self.store.search(self._prefix(user_id), query=query, limit=limit), user_id)
+
+    def was_deleted(self, id: str, user_id: str) -> bool:
+        # Any slash in the id may lie between two labels, or be part of the key.
+        parts = id.split("/")
+        places = ((parts[:count], "/".join(parts[count:])) for count in range(len(parts)))
+        return all(self.store.get((*self._prefix(user_id), *labels), key) is None for labels, key in places)
 
     def _prefix(self, user_id: str) -> tuple[str, ...]:
         return tuple(label.replace("{user_id}", user_id) for label in self.namespace)

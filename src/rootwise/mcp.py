@@ -1,4 +1,4 @@
-"""Memory as MCP tools. The user is fixed by configuration or key, and is never a tool's argument."""
+"""Memory as MCP tools. The user is fixed by configuration, key or address, and is never a tool's argument."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,12 +40,20 @@ def _with_ids(context: Context) -> str:
 
 
 def build(memory: Memory, default_user: str) -> MCPServer[Any]:
-    """Over HTTP, a key that is scoped to one user overrides `default_user`."""
-    user: ContextVar[str] = ContextVar("user")
+    """Over HTTP, the key or `?user_id=` names the user, as it does for REST."""
+    caller: ContextVar[Any] = ContextVar("caller")
 
     async def identify(ctx: Any, call_next: Any) -> Any:
-        user.set((ctx.request.state.key_user if ctx.request else None) or default_user)
+        caller.set(ctx.request.state if ctx.request else None)
         return await call_next(ctx)
+
+    def user() -> str:
+        if (state := caller.get()) is None:
+            return default_user
+        # A key for all users must name one, or they would share a memory. One person's store goes on as it was.
+        if state.user_id is None and state.key and not memory.status(user_id=default_user).messages:
+            raise ToolError("This key is for all users, so the address must name one: /mcp?user_id=NAME.")
+        return default_user if state.user_id is None else str(state.user_id)
 
     server: MCPServer[Any] = MCPServer(
         "rootwise", instructions=INSTRUCTIONS, log_level="WARNING", middleware=[identify]
@@ -61,7 +69,7 @@ def build(memory: Memory, default_user: str) -> MCPServer[Any]:
             if not text.strip():
                 raise ToolError("There is no text to remember.")
             message = {"role": "user", "origin": "reported", "content": text}
-            return f"Remembered as {memory.add(message, user_id=user.get()).message_ids[0]}."
+            return f"Remembered as {memory.add(message, user_id=user()).message_ids[0]}."
 
     @server.tool(annotations=_READS, structured_output=False)
     def recall(
@@ -73,33 +81,33 @@ def build(memory: Memory, default_user: str) -> MCPServer[Any]:
         Call it before giving advice, plans or recommendations, and when the user refers to the past.
         """
         with _told_to_the_model():
-            return _with_ids(memory.recall(query, user_id=user.get(), budget=budget))
+            return _with_ids(memory.recall(query, user_id=user(), budget=budget))
 
     @server.tool(annotations=_READS, structured_output=False)
     def explain(id: Id) -> str:
         """Show the dated quotes behind a memory. Call it when the user asks why you believe something."""
         with _told_to_the_model():
-            return str(memory.explain(id, user_id=user.get()))
+            return str(memory.explain(id, user_id=user()))
 
     @server.tool(annotations=_ADDS, structured_output=False)
     def correct(id: Id, text: Annotated[str, Field(description="What is true, in the user's words.")]) -> str:
         """Replace a memory that the user says is wrong. For a change in their life, call `remember` instead."""
         with _told_to_the_model():
-            return f"Corrected with {memory.correct(id, text, user_id=user.get()).created[0]}."
+            return f"Corrected with {memory.correct(id, text, user_id=user()).created[0]}."
 
     @server.tool(annotations=_ERASES, structured_output=False)
     def forget(id: Id) -> str:
         """Erase a memory or message for good, with all derived from it. Call it only when the user asks you to."""
         with _told_to_the_model():
-            if memory.explain(id, user_id=user.get()).node.level == "message":
-                memory.forget(message_id=id, user_id=user.get())
+            if memory.explain(id, user_id=user()).node.level == "message":
+                memory.forget(message_id=id, user_id=user())
             else:
-                memory.forget(node_id=id, user_id=user.get())
+                memory.forget(node_id=id, user_id=user())
         return "Forgotten."
 
     @server.resource("rootwise://profile", mime_type="text/plain")
     def profile() -> str:
         """Who the user is: their limits, circumstances and character. Read it at the start of a conversation."""
-        return memory.profile(user_id=user.get()).text or "Nothing is known about the user yet."
+        return memory.profile(user_id=user()).text or "Nothing is known about the user yet."
 
     return server

@@ -1,8 +1,9 @@
 """`Memory`: opens a store, and carries out requests in this process."""
 
 import os
+import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -12,29 +13,27 @@ from rootwise.contract.calls import Calls
 from rootwise.contract.requests import Request, Result
 from rootwise.contract.values import choice, whole_number
 from rootwise.embedding import Embedder
-from rootwise.errors import InputError
+from rootwise.errors import InputError, StoreError
+from rootwise.forks import no_fork
 from rootwise.models.bundle import shipped_bundle
 from rootwise.results import Progress
 from rootwise.runtime.background import Worker
-from rootwise.runtime.derive import Deriver
-from rootwise.runtime.users import Users
 from rootwise.service import upkeep
-from rootwise.service.add import Intake
 from rootwise.service.addon import AddOn
-from rootwise.service.assembly import Parts, checked_encoder, open_reasoner, open_scheduler, use_cases
+from rootwise.service.assembly import Parts, checked_encoder, open_parts, open_reasoner
 from rootwise.service.keys import Keys
-from rootwise.service.recall import Retriever
 from rootwise.store.database import Database, Location
 from rootwise.text.tokens import estimate_tokens
 
 
 class Memory(Calls):
-    """Long-term memory for any number of users. One instance is safe to share across threads.
+    """Long-term memory for any number of users. One instance is safe to share across threads and forks.
 
     Args:
         db: A postgresql:// URL or the path of a SQLite file. Default: `memory.db` in the user's data folder.
         llm: A name such as "openai:MODEL", or a pydantic-ai model. Without one, the local reasoner judges everything.
         llm_base_url: A compatible server for the model.
+        llm_api_key: The key for that model. Default: `ROOTWISE_LLM_API_KEY`, or else the provider's own variable.
         router: Who routes queries: "model", the default with an `llm`, or "local", which makes no call.
         embedder: What turns text into vectors for search. Default: the built-in MiniLM.
         count_tokens: A function from text to a count, under which budgets hold. Default: a cautious estimate.
@@ -48,6 +47,7 @@ class Memory(Calls):
         *,
         llm: object = None,
         llm_base_url: str | None = None,
+        llm_api_key: str | None = None,
         router: Literal["model", "local"] | None = None,
         embedder: Embedder | None = None,
         count_tokens: Callable[[str], int] | None = None,
@@ -64,24 +64,24 @@ class Memory(Calls):
         if not isinstance(config, Config):
             raise InputError(f"config must be a rootwise.Config, not {type(config).__name__}.")
         encoder = checked_encoder(embedder, bundle)
-        with ExitStack() as opened:
-            reasoner = open_reasoner(llm, llm_base_url, bundle, config)
-            opened.callback(reasoner.close)
-            self._database = Database(db)
-            users = Users(self._database, bundle, encoder.embedder.name, config.cache_bytes)
-            opened.callback(users.close)
-            with self._database.whole() as store:
-                users.require_embedder(store.encoder())
-            deriver = Deriver(users, reasoner, encoder)
-            scheduler = open_scheduler(broker, deriver, config)
-            opened.callback(scheduler.close)
-            scheduler.resume()
-            self._opened = opened.pop_all()
-        routing = reasoner if llm is not None and router != "local" else None
-        retriever = Retriever(users, bundle, encoder.embedder, routing, count_tokens or estimate_tokens, config)
-        self._parts = Parts(Intake(users, encoder, reasoner.name), deriver, retriever, scheduler)
-        self._use_cases = use_cases(self._parts, bundle, config)
-        self.keys = Keys(self._database)
+        make_reasoner = partial(open_reasoner, llm, llm_base_url, llm_api_key, bundle, config)
+        settings = encoder, bundle, config, broker, count_tokens or estimate_tokens
+        by_model = llm is not None and router != "local"
+        self._reopen = lambda: open_parts(db, make_reasoner, *settings, routes_by_model=by_model)
+        # By process. A forked child leaves its parent's connections and threads alone, and opens its own.
+        self._opened, self._closed = {os.getpid(): self._reopen()}, False
+        self._reopening = threading.Lock()
+        self.keys = Keys(lambda: self._parts.database)
+
+    @property
+    def _parts(self) -> Parts:
+        if (process := os.getpid()) not in self._opened:
+            if self._closed:
+                raise StoreError("This Memory is closed.")
+            with no_fork, self._reopening:
+                if process not in self._opened:
+                    self._opened[process] = self._reopen()
+        return self._opened[process]
 
     def __enter__(self) -> Self:
         return self
@@ -91,7 +91,9 @@ class Memory(Calls):
 
     def close(self) -> None:
         """Release the store. Unfinished work stays pending, and resumes when the store is next opened."""
-        self._opened.close()
+        self._closed = True
+        if parts := self._opened.get(os.getpid()):
+            parts.close()
 
     def users(self, *, limit: int | None = None, offset: int = 0) -> list[str]:
         """The ids of the users who have a memory, in order.
@@ -101,7 +103,7 @@ class Memory(Calls):
             offset: How many to skip.
         """
         limit = None if limit is None else whole_number(limit, "limit", 0)
-        with self._database.whole() as store:
+        with self._parts.database.whole() as store:
             return store.user_ids(limit, whole_number(offset, "offset", 0))
 
     def attach(self, source: MemorySource) -> AddOn:
@@ -110,7 +112,7 @@ class Memory(Calls):
         Args:
             source: That system, such as `Mem0Source(mem0)` from `rootwise.adapters`.
         """
-        return AddOn(source, self._parts.intake, self._parts.deriver, self._parts.retriever)
+        return AddOn(source, lambda: self._parts)
 
     def work(self, *, concurrency: int = 4) -> None:
         """Be a worker for the `broker`, until the process is told to stop.
@@ -170,5 +172,5 @@ class Memory(Calls):
             upkeep.reindex(database, encoder, progress)
 
     def _send(self, request: Request[Result]) -> Result:
-        result: Result = self._use_cases[type(request)](request)
+        result: Result = self._parts.use_cases[type(request)](request)
         return result

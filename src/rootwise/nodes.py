@@ -72,6 +72,8 @@ class Leaf(_Node, frozen=True, kw_only=True, tag="leaf"):
     sources: tuple[Source, ...]
     # The spans that a correction overrules, so that it outlasts a rebuild.
     overrides: tuple[Source, ...] = ()
+    # Whether a correction retired it, so that it was perhaps never true.
+    corrected: bool = False
     # Whom it is about.
     subject: str = THE_USER
     # The past or future time that it tells of, by the speaker's clock, if it names one.

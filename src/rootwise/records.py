@@ -31,6 +31,7 @@ Attribute = Literal["none", "home", "job", "partner", "diet", "car", "phone", "s
 Span = tuple[int, int]
 
 AREAS: tuple[Area, ...] = get_args(Area)
+PEOPLE = ("user", "other")
 OWN_WORD = ("user", "correction")
 SECOND_HAND = ("reported", "imported")
 # A server remembers for this long that it let a key in. A change that shuts anyone out waits as long before it returns.
@@ -140,6 +141,10 @@ class Arrival:
     digest: str
     at: datetime
     forgotten: bool = False
+    # A digest of the speaker's name. Format 0001 has none.
+    speaker: str = ""
+    # The `seq` of the message before it in its conversation, or 0. Format 0001 has none.
+    follows: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

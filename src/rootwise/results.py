@@ -27,8 +27,18 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Quote:
+    text: str
+    source: Source
+
+
+@dataclass(frozen=True)
 class Receipt:
-    """What a write did. All but `pending` and `usage` are ids."""
+    """What a write did, mostly as ids.
+
+    After a forget, `mentions` are the other messages that still tell of the thing, and `restored` are the facts that
+    hold again now that their replacement is gone. In a dry run, `quotes` is all the text that would go.
+    """
 
     message_ids: tuple[str, ...] = ()
     known: tuple[str, ...] = ()
@@ -37,6 +47,9 @@ class Receipt:
     removed: tuple[str, ...] = ()
     pending: int = 0
     usage: Usage = field(default_factory=Usage)
+    mentions: tuple[str, ...] = ()
+    restored: tuple[str, ...] = ()
+    quotes: tuple[Quote, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,12 +124,6 @@ class Answer:
 
     def __str__(self) -> str:
         return self.text
-
-
-@dataclass(frozen=True)
-class Quote:
-    text: str
-    source: Source
 
 
 @dataclass(frozen=True)

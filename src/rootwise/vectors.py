@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from threadpoolctl import ThreadpoolController
 
+from rootwise.forks import no_fork
+
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
 
@@ -20,7 +22,7 @@ def product(left: Floats, right: Floats) -> Floats:
     """`left @ right`. After a middling product, BLAS's threads would spin on the cores that the encoder needs."""
     if left.size * (right.shape[1] if right.ndim > 1 else 1) not in _MIDDLING:
         return left @ right
-    with _BLAS_LOCK, _BLAS.limit(limits=1):
+    with no_fork, _BLAS_LOCK, _BLAS.limit(limits=1):
         return left @ right
 
 

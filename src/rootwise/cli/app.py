@@ -78,7 +78,7 @@ class Shell:
         """Commands that only read pass `reasoning=False`, and so need no key and start no model calls."""
         from rootwise.memory import Memory
 
-        if self.db and not creating and "://" not in self.db and not Path(self.db).expanduser().exists():
+        if self.db and not creating and not re.search("://|=", self.db) and not Path(self.db).expanduser().exists():
             raise StoreError(f"There is no store at {self.db}. `rootwise add` or `rootwise import` starts one.")
         if reasoning and self.llm:
             options |= {"llm": self.llm, "llm_base_url": self.llm_base_url}

@@ -40,9 +40,9 @@ def export(shell: Shell, file: Annotated[Path | None, typer.Argument(help="Defau
 @command(reads_files=True)
 def restore(shell: Shell, file: Annotated[Path, typer.Argument(help="An export, or - for standard input.")]) -> None:
     """Load an export into a user who has no memory yet."""
-    from rootwise.importers.files import on_disk
+    from rootwise.importers.files import on_disk, standard_input
 
-    lines = sys.stdin if str(file) == "-" else (line for _, line in on_disk(file, str(file)).lines())
+    lines = (line for _, line in (standard_input() if str(file) == "-" else on_disk(file, str(file))).lines())
     with shell.open(creating=True) as memory:
         receipt = memory.restore(lines, user_id=shell.user)
     counts = views.count(len(receipt.message_ids), "message"), views.count(len(receipt.created), "node")

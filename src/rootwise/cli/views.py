@@ -1,6 +1,12 @@
 """Results as sentences."""
 
-from rootwise.results import ImportReport, Receipt, Usage
+from collections.abc import Sequence
+
+from rootwise.results import ImportReport, Node, Receipt, Usage
+from rootwise.text.dates import day
+from rootwise.text.safety import one_line
+
+_IDS_SHOWN, _QUOTES_SHOWN, _QUOTE_CHARS = 6, 20, 160
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -19,6 +25,27 @@ def outcome(receipt: Receipt) -> str:
     if receipt.pending:
         parts.append(f"{count(receipt.pending, 'message')} pending")
     return f"{', '.join(parts)}.{cost(receipt.usage)}"
+
+
+def forgotten(receipt: Receipt, related: Sequence[Node], *, dry_run: bool) -> list[str]:
+    """`related` are the facts that hold again and the messages that still mention the thing."""
+    erased = count(len(receipt.removed), "message or node", "messages and nodes")
+    named = ", ".join(_first(list(map(one_line, receipt.removed)), _IDS_SHOWN, "…"))
+    lines = [f"{'Would erase' if dry_run else 'Erased'} {erased}{': ' + named if named else ''}."]
+    sections = {
+        "These words would go:": [f"{day(q.source.at)}, {q.source.origin}: {q.text}" for q in receipt.quotes],
+        "True again, with the change gone:": [f"{node.id}: {node.text}" for node in related if node.level == "leaf"],
+        "Still mentioned in:": [f"{node.id}: {node.text}" for node in related if node.level == "message"],
+    }
+    for heading, entries in sections.items():
+        shortened = [f"  {one_line(entry):.{_QUOTE_CHARS}}" for entry in entries]
+        if shortened:
+            lines += [heading, *_first(shortened, _QUOTES_SHOWN, f"  and {len(entries) - _QUOTES_SHOWN:,} more")]
+    return lines
+
+
+def _first(entries: list[str], most: int, rest: str) -> list[str]:
+    return entries if len(entries) <= most else [*entries[:most], rest]
 
 
 def imported(name: str, report: ImportReport, dry_run: bool) -> str:

@@ -11,11 +11,10 @@ from rootwise.cli import views
 from rootwise.cli.app import Shell, command, progress_bars, warn
 from rootwise.contract import requests
 from rootwise.errors import InputError
-from rootwise.results import ImportReport
+from rootwise.results import ImportReport, Receipt
 from rootwise.text.dates import to_utc
-from rootwise.text.safety import one_line
 
-_PROBLEMS_SHOWN, _IDS_SHOWN = 10, 6
+_PROBLEMS_SHOWN = 10
 
 
 @command(request=requests.Add)
@@ -26,7 +25,7 @@ def add(
     **arguments: Any,
 ) -> None:
     """Remember one message."""
-    content = sys.stdin.read() if messages == "-" else messages
+    content = _standard_input() if messages == "-" else messages
     if not content.strip():
         raise InputError("The message is empty.")
     with shell.open(creating=True) as memory:
@@ -35,6 +34,13 @@ def add(
         warn(f"{at} is in the future, so until then this message outranks newer ones.")
     ids = ", ".join(receipt.message_ids)
     shell.show(receipt, f"Already known as {ids}." if receipt.known else f"Stored as {ids}. {views.outcome(receipt)}")
+
+
+def _standard_input() -> str:
+    from rootwise.importers.files import standard_input
+
+    with standard_input().text() as stream:
+        return stream.read()
 
 
 @command("import", request=requests.ImportChats, reads_files=True)
@@ -68,23 +74,28 @@ def correct(shell: Shell, **arguments: Any) -> None:
 @command(request=requests.Forget)
 def forget(
     shell: Shell,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before forgetting everything.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     **arguments: Any,
 ) -> None:
-    """Erase one target for good, with all that was derived from it."""
+    """Erase one target for good, with its echoes and all that was derived from it. In a terminal it asks first."""
     if len([name for name in ("message_id", "node_id", "session_id", "everything") if arguments[name]]) != 1:
         raise InputError("Give exactly one of --message, --node, --session and --everything.")
     with shell.open() as memory:
+
+        def told(receipt: Receipt, *, dry_run: bool) -> list[str]:
+            related = [memory.explain(id_, user_id=shell.user).node for id_ in (*receipt.restored, *receipt.mentions)]
+            return views.forgotten(receipt, related, dry_run=dry_run)
+
         if arguments["everything"]:
             shell.require_user(memory)
-            if not yes:
-                typer.confirm(f"Erase everything about {shell.user!r}? (--yes skips this.)", abort=True, err=True)
+        # A script that names one target has always gone ahead, and still does.
+        if not (yes or arguments["dry_run"]) and (arguments["everything"] or sys.stdin.isatty()):
+            preview: dict[str, Any] = arguments | {"dry_run": True}
+            warn("\n".join(told(memory.forget(**preview), dry_run=True)), None)
+            what = f"everything about {shell.user!r}" if arguments["everything"] else "this"
+            typer.confirm(f"Erase {what}? (--yes skips this.)", abort=True, err=True)
         receipt = memory.forget(**arguments)
-    erased = views.count(len(receipt.removed), "message or node", "messages and nodes")
-    named = [one_line(id_) for id_ in receipt.removed[:_IDS_SHOWN]]
-    if len(receipt.removed) > _IDS_SHOWN:
-        named.append("…")
-    shell.show(receipt, f"Erased {erased}: {', '.join(named)}." if named else f"Erased {erased}.")
+        shell.show(receipt, *told(receipt, dry_run=arguments["dry_run"]))
 
 
 @command(request=requests.Consolidate)

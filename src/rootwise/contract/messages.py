@@ -16,6 +16,8 @@ Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "other": "other", "system": "system"}
 _ROLES |= {"developer": "system", "tool": "tool", "function": "tool"}
+# The OpenAI Agents SDK puts this on every reply that has no id of its own.
+_PLACEHOLDER_ID = "__fake_id__"
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
@@ -99,7 +101,7 @@ def parse_message(message: object, config: Config) -> Incoming:
         role=role,
         content=storable(without_context(content)),
         origin=origin,
-        id=optional_identifier(message.get("id"), "id"),
+        id=None if message.get("id") == _PLACEHOLDER_ID else optional_identifier(message.get("id"), "id"),
         name=optional_identifier(message.get("name") or None, "name"),
         at=moment(message.get("at"), "at"),
         utc_offset=utc_offset(message.get("at")),

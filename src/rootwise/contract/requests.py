@@ -68,7 +68,7 @@ class AtATime(Request[Result]):
 class Narrowed(AtATime[Context]):
     since: Annotated[Moment, "Only what was said from this time on."] = None
     until: Annotated[LastMoment, "Only what was said up to this time."] = None
-    where: Annotated[JsonObject, "Only messages whose metadata has these values."] = None
+    where: Annotated[JsonObject, "Only messages whose metadata has these values. A list means any of its own."] = None
     exclude_session: Annotated[OptionalId, "A session to leave out, such as the one already in the prompt."] = None
     exclude_areas: Annotated[Areas, Option("--exclude-area"), "Life areas to leave out."] = None
 
@@ -172,7 +172,7 @@ class Correct(Request[Receipt]):
 
 @dataclass(frozen=True, kw_only=True)
 class Forget(Request[Receipt]):
-    """Erase exactly one target for good, with all text derived from it. The receipt lists what was `removed`."""
+    """Erase exactly one target for good, with the assistant's echoes of it and all text derived from it."""
 
     route = "POST /forget"
 
@@ -180,12 +180,14 @@ class Forget(Request[Receipt]):
     node_id: Annotated[OptionalId, Option("--node"), "The id of a node."] = None
     session_id: Annotated[OptionalId, Option("--session"), "The id of a session."] = None
     everything: Annotated[Switch, "All about this user."] = False
+    dry_run: Annotated[Switch, "Only show what would go."] = False
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        targets = [target for target in (self.message_id, self.node_id, self.session_id, self.everything) if target]
+        given = self.message_id, self.node_id, self.session_id, self.everything
+        targets = [target for target in given if target is not None and target is not False]
         if not isinstance(self.everything, bool) or len(targets) != 1:
             raise InputError("forget takes exactly one of message_id, node_id, session_id and everything=True.")
+        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import date, datetime, time
 from typing import Any
 
+from rootwise.contract.json_shape import check_shape
 from rootwise.errors import InputError
 from rootwise.records import AREAS
 from rootwise.text.dates import to_utc
@@ -26,6 +27,13 @@ def last_moment(value: object, name: str) -> datetime | None:
 def life_areas(value: object, name: str) -> tuple[str, ...]:
     areas = value if isinstance(value, list | tuple | set | frozenset) else [value]
     return tuple(choice(area, "A life area", AREAS) for area in areas) if value else ()
+
+
+def switch(value: object, name: str) -> bool:
+    """Text such as "false" would count as true."""
+    if value is not None and not isinstance(value, int):
+        raise InputError(f"{name} must be True or False, not {value!r:.60}.")
+    return bool(value)
 
 
 def seconds(value: object, name: str) -> float:
@@ -95,4 +103,8 @@ def json_object(value: object, name: str) -> dict[str, Any]:
         raise InputError(
             f"{name} takes {len(encoded):,} characters as JSON. The limit is {MAX_METADATA_CHARS:,}.", code="too_large"
         )
+    try:
+        check_shape(encoded.encode(errors="replace"), MAX_METADATA_CHARS)
+    except InputError as error:
+        raise InputError(f"{name}: {error}", code=error.code) from None
     return dict(json.loads(storable(encoded)))

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rootwise.evals.cases import CORRECT, Question
 from rootwise.evals.journal import Row
@@ -22,6 +22,14 @@ JUDGE = """\
 Grade a reply against the reference, on substance alone and not on style or length. Give 2 if it states what the \
 reference states, or does what the reference describes. Give 1 if it gets part of that, or only implies it. Give 0 \
 if it misses or contradicts it."""
+
+
+MARK = """\
+Mark a reply to a message as right or wrong, by the given rule and reference alone."""
+
+
+class Mark(Shape):
+    right: bool
 
 
 class Choice(Shape):
@@ -67,7 +75,9 @@ def answer(batch: Sequence[Asked]) -> Task[Open, Sequence[Row | None]]:
     return Task(ANSWER, batch[0].data, Open, 1000, lambda said: [{"reply": said.reply}])
 
 
-def judge(batch: Sequence[tuple[Question, str]]) -> Task[Grade, Sequence[Row | None]]:
+def judge(batch: Sequence[tuple[Question, str]]) -> Task[Any, Sequence[Row | None]]:
     [(question, reply)] = batch
     data = {"message": question.query, "reference": question.answer, "reply": reply}
+    if question.rule:
+        return Task(MARK, data | {"rule": question.rule}, Mark, 500, lambda mark: [{"score": float(mark.right)}])
     return Task(JUDGE, data, Grade, 500, lambda graded: [{"score": int(graded.grade) / 2}])

@@ -46,6 +46,8 @@ class Question:
     answer: str | None = None
     options: dict[str, str] = field(default_factory=dict)
     after: int | None = None
+    # A benchmark's own rule for marking a reply right or wrong, in place of our graded scale.
+    rule: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -26,6 +27,10 @@ _ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32
     cp1252 cp1251 koi8-r cp1253 cp1255 cp1256 cp874 cp932 euc-jp gb18030 big5 cp949"""
 
 
+def too_long() -> InputError:
+    return InputError(f"One record has more than {MAX_RECORD_CHARS:,} characters.", code="too_large")
+
+
 @dataclass
 class File:
     """A file that can be read more than once."""
@@ -48,7 +53,9 @@ class File:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         with self.text() as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD_CHARS), ""), 1):
+            for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD_CHARS + 1), ""), 1):
+                if len(line) > MAX_RECORD_CHARS:
+                    raise too_long()
                 yield number, line.rstrip("\n")
 
     @cached_property
@@ -67,6 +74,11 @@ class File:
 
 def on_disk(path: Path, name: str) -> File:
     return File(name, lambda: path.open("rb"))
+
+
+def standard_input() -> File:
+    """Its bytes are decoded like a file's. Python would take them for the console's code page."""
+    return File("standard input", partial(io.BytesIO, sys.stdin.buffer.read()))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from rootwise.forks import no_fork
 from rootwise.models.bases import deberta_base, minilm_base
 from rootwise.models.encoder import MiniLM
 from rootwise.models.hub import DEBERTA, MINILM
@@ -38,7 +39,7 @@ class _Once(Generic[_Part]):
         self._load, self._lock = cache(load), threading.Lock()
 
     def __call__(self) -> _Part:
-        with self._lock:
+        with no_fork, self._lock:
             return self._load()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rootwise.forks import no_fork
 from rootwise.models.hub import MINILM
 from rootwise.parallel import in_threads
 from rootwise.vectors import Floats, unit
@@ -31,6 +32,11 @@ class MiniLM:
         # One at a time: quantization scales are shared across a batch, so a vector would depend on its company.
         return np.stack(in_threads(self._vector, texts))
 
+    def word_rank(self, word: str) -> int:
+        """Roughly how many English words are more common than this lowercase one."""
+        tokenizer, _ = self._load()
+        return int(tokenizer.token_to_id(word) or tokenizer.get_vocab_size(with_added_tokens=False))
+
     def clear_cache(self) -> None:
         self._vector.cache_clear()
 
@@ -38,10 +44,11 @@ class MiniLM:
         tokenizer, session = self._load()
         ids = np.array([tokenizer.encode(text[: _MAX_TOKENS * 16]).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return unit(session.run(None, feed)[0][0].mean(0))
+        with no_fork:
+            return unit(session.run(None, feed)[0][0].mean(0))
 
     def _load(self) -> tuple[Any, Any]:
-        with self._lock:
+        with no_fork, self._lock:
             if self._parts is None:
                 import onnxruntime
 

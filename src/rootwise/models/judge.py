@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rootwise.forks import no_fork
 from rootwise.models.transformer import EXACT_DISTANCE, Transformer
 from rootwise.records import fingerprint
 from rootwise.vectors import Floats, softmax
@@ -46,7 +47,7 @@ class PairJudge:
             ids = pair_ids(self._tokenizer, first, second)
             states = self._transformer.states(ids, [0] * len(ids))
             logits = np.concatenate([states.mean(axis=0), states[0]]) @ self._weight + self._bias
-            with self._lock:
+            with no_fork, self._lock:
                 self._known[key] = logits
                 if len(self._known) > _REMEMBERED:
                     del self._known[next(iter(self._known))]

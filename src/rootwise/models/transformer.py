@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rootwise.forks import no_fork
 from rootwise.models.bases import WIDTH, Affine, Base
 from rootwise.vectors import Floats
 
@@ -24,7 +25,8 @@ class Transformer:
 
     def states(self, ids: Sequence[int], segments: Sequence[int]) -> Floats:
         """A vector for each token."""
-        states: Floats = self._session.run(None, {"embedded": self._embed(ids, segments)})[0]
+        with no_fork:
+            states: Floats = self._session.run(None, {"embedded": self._embed(ids, segments)})[0]
         return states
 
 

@@ -1,6 +1,6 @@
 """The judgements that the engine asks for. Each takes a batch, since a model call may sit behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Generic, Literal, Protocol, TypeVar, runtime_checkable
@@ -151,7 +151,7 @@ class Reasoner(Protocol):
 
     @property
     def instant(self) -> bool:
-        """Whether its judgements are quick and sure enough for a correction or a forget to wait for them."""
+        """Whether its judgements are so quick that a forget may wait for them, and messages are taken one at a time."""
 
     @property
     def context_turns(self) -> int:
@@ -161,8 +161,8 @@ class Reasoner(Protocol):
     def consolidate_after(self) -> int:
         """How many new leaves make a consolidation worth its cost."""
 
-    def extract(self, turns: Sequence[Turn], meter: Meter) -> Sequence[Sequence[Evidence] | ModelError]:
-        """What each turn reveals about the user."""
+    def extract(self, turns: Sequence[Turn], meter: Meter) -> Iterable[Sequence[Evidence] | ModelError]:
+        """What each turn reveals about the user. Later turns may still be read while the first are used."""
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> Sequence[Judgement | ModelError]:
         """How each new leaf stands to its rivals and candidate patterns."""

@@ -60,5 +60,10 @@ class Filter:
         return (
             (self.since is None or message.at >= self.since)
             and (self.until is None or message.at <= self.until)
-            and all(key in message.metadata and message.metadata[key] == value for key, value in self.where.items())
+            and all(_has(message.metadata, key, wanted) for key, wanted in self.where.items())
         )
+
+
+def _has(metadata: Mapping[str, Any], key: str, wanted: object) -> bool:
+    """A list asks for any of its values, or for that very list."""
+    return key in metadata and (metadata[key] == wanted or (isinstance(wanted, list) and metadata[key] in wanted))

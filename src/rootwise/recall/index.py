@@ -1,14 +1,18 @@
 """All that recall needs of one user, in memory, growing with each write."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
-from rootwise.models.maps import Maps
+from rootwise.models.bundle import Bundle
 from rootwise.nodes import AnyNode, Leaf
+from rootwise.reasoning.local.echoes import Fact
 from rootwise.recall.bearing import Bearings
 from rootwise.recall.corpus import Corpus, Entry
 from rootwise.records import IndexedMessage, Message, Source
 from rootwise.text.passages import searchable
+from rootwise.text.spans import sentences
 from rootwise.tree.graph import Tree
 from rootwise.vectors import from_bytes, stack
 
@@ -18,14 +22,15 @@ _MESSAGE_BYTES = 1_000
 
 
 class Index:
-    def __init__(self, maps: Maps) -> None:
+    def __init__(self, bundle: Bundle) -> None:
+        self._encoder = bundle.encoder
         self.messages: dict[str, Message] = {}
         self.seq: dict[str, int] = {}
         # For an assistant's message, the user's message that it answers.
         self.answers: dict[str, str] = {}
         self.tree = Tree()
         self.corpus = Corpus()
-        self.bearings = Bearings(maps, self.tree)
+        self.bearings = Bearings(bundle.maps(), self.tree)
         self._last_asked: dict[str | None, str] = {}
         self._message_bytes = 0
 
@@ -60,6 +65,7 @@ class Index:
         restated = [leaf for leaf in leaves if not leaf.verbatim and leaf.id not in self.tree.nodes]
         self.tree.load(nodes)
         self.bearings.update(leaves)
+        vars(self).pop("_wrong_facts", None)
         if restated:
             self.corpus.extend([self._entry(leaf) for leaf in restated], stack([leaf.vector for leaf in restated]))
 
@@ -74,6 +80,25 @@ class Index:
     def leaves_in(self, span: Source) -> list[Leaf]:
         """The leaves that quote any part of a span."""
         return [leaf for leaf in self.tree.quoting(span.message_id) if any(map(span.overlaps, leaf.sources))]
+
+    def repeats_a_wrong_fact(self, span: Source) -> bool:
+        """Whether anyone's words, other than the user's own that still hold, tell of something that was corrected."""
+        if not self._wrong_facts or self.messages[span.message_id].origin == "correction":
+            return False
+        text, holding = self.quote(span), [s for leaf in self.leaves_in(span) if leaf.active for s in leaf.sources]
+        return any(
+            fact.is_told_in(text[start:end])
+            for start, end in sentences(text)
+            if not any(map(replace(span, start=span.start + start, end=span.start + end).overlaps, holding))
+            for fact in self._wrong_facts
+        )
+
+    @cached_property
+    def _wrong_facts(self) -> list[Fact]:
+        return [
+            Fact(leaf.text, self._encoder, apart_from=self.tree[leaf.superseded_by].text if leaf.superseded_by else "")
+            for leaf in self.tree.corrected()
+        ]
 
     def outdated_in(self, span: Source) -> list[Leaf]:
         quoting = self.tree.quoting(span.message_id)

@@ -75,7 +75,7 @@ def result_line(index: Index, result: Message, now: datetime) -> Line:
 
 
 def _mark(index: Index, span: Source) -> str:
-    if not index.outdated_in(span):
+    if not index.outdated_in(span) and not index.repeats_a_wrong_fact(span):
         return ""
     return "[partly outdated] " if any(leaf.active for leaf in index.leaves_in(span)) else "[outdated] "
 

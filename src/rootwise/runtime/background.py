@@ -6,7 +6,7 @@ import time
 from typing import Protocol, runtime_checkable
 
 from rootwise.errors import RootwiseError
-from rootwise.runtime.derive import Deriver
+from rootwise.runtime.derive import Deriver, FailedMessages
 
 _log = logging.getLogger("rootwise")
 _FIRST_RETRY, _LONGEST_RETRY = 15.0, 900.0
@@ -38,7 +38,11 @@ def take_turn(deriver: Deriver, user_id: str) -> bool:
     with database.claim(user_id) as claimed:
         if not claimed:
             return False
-        deriver.step(user_id)
+        try:
+            deriver.step(user_id)
+        except FailedMessages as error:
+            # They are marked, and the messages after them need not wait.
+            report(user_id, error)
     # Looked at after the claim ends, since a worker that found it taken has left its messages to this one.
     with database.read(user_id) as rows:
         pending, failed = rows.pending_counts()

@@ -7,6 +7,7 @@ lost or repeated task costs only time.
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from kombu.exceptions import KombuError
@@ -26,6 +27,7 @@ _QUEUED_SWEEPS = 4
 class Broker:
     def __init__(self, deriver: Deriver, url: str, sweep_interval: float) -> None:
         self._deriver, self._sweep_interval = deriver, sweep_interval
+        url = _checking_certificates(url)
         timeouts = {"socket_timeout": _TIMEOUT, "socket_connect_timeout": _TIMEOUT}
         self._redis = Redis.from_url(url, **timeouts)
         self._app = Celery("rootwise", broker=url, set_as_current=False)
@@ -104,6 +106,14 @@ class Broker:
             except RootwiseError as error:
                 _log.warning("The sweep for pending work failed: %s", error)
             self._stop.wait(self._sweep_interval)
+
+
+def _checking_certificates(url: str) -> str:
+    """Unless the URL says otherwise. Left to itself, Kombu accepts any certificate."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    return parts._replace(query=urlencode({"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query)))).geturl()
 
 
 def _queued(user_id: str) -> str:

@@ -21,10 +21,14 @@ from rootwise.tree.consolidate import form_claims, form_patterns
 from rootwise.tree.context import ReasoningContext
 from rootwise.tree.graph import Tree
 from rootwise.tree.prune import prune
-from rootwise.tree.write import write
+from rootwise.tree.write import Extracted, write
 
 STEP_MESSAGES = 120
 _PRUNE_EVERY = timedelta(30)
+
+
+class FailedMessages(ModelError):
+    """The model could not handle some messages, though it works."""
 
 
 class _Voided(Exception):
@@ -37,9 +41,9 @@ class Deriver:
     reasoner: Reasoner
     encoder: Encoder
 
-    def catch_up(self, user_id: str) -> Receipt:
+    def catch_up(self, user_id: str, progress: Progress | None = None) -> Receipt:
         """Understand the messages that are pending now, less any that failed before."""
-        return _Run(self, user_id).run()
+        return _Run(self, user_id, progress=progress).run()
 
     def step(self, user_id: str) -> Receipt:
         """Understand the next batch only, so that users can take turns."""
@@ -61,6 +65,7 @@ class _Step:
     more_follow: bool
     now: datetime
     failed: dict[str, ModelError] = field(default_factory=dict)
+    pruned_at: datetime | None = None
 
 
 @dataclass
@@ -87,7 +92,6 @@ class _Run:
             if self.finishing:
                 with self._users.database.write(self.user_id) as rows:
                     rows.retry_failed()
-                    self._total, _ = rows.pending_counts()
             while step := self._begin():
                 try:
                     self._work(step, cache)
@@ -99,7 +103,8 @@ class _Run:
                     break
         if self._failures:
             id_, cause = next(iter(self._failures.items()))
-            raise ModelError(_left_pending(f"{len(self._failures)} message(s) could not be understood. {id_}: {cause}"))
+            problem = f"{len(self._failures)} message(s) could not be understood. {id_}: {cause}"
+            raise FailedMessages(_left_pending(problem))
         usage = self._context.meter.usage
         return Receipt(created=(*self._created,), superseded=(*self._superseded,), pending=self._pending, usage=usage)
 
@@ -108,6 +113,8 @@ class _Run:
             if (state := self._users.state(rows)) is None:
                 return None
             self._up_to_seq = self._up_to_seq or state.last_seq
+            if self.progress and not self._total:
+                self._total, _ = rows.pending_counts()
             batch = rows.next_pending(STEP_MESSAGES + 1, self._up_to_seq)
             batch, more_follow = batch[:STEP_MESSAGES], len(batch) > STEP_MESSAGES
             turns = [Turn(m.message, tuple(rows.earlier(m, self._context.reasoner.context_turns))) for m in batch]
@@ -117,33 +124,50 @@ class _Run:
         return _Step(state, tree, batch, turns, more_follow, min(clock, latest or clock))
 
     def _work(self, step: _Step, cache: UserCache) -> None:
-        tree, context = step.tree, self._context
-        step.failed = write(tree, step.turns, context)
-        admit(tree, [node for node in map(tree.__getitem__, tree.changed) if isinstance(node, Leaf)], step.now)
-        last, waiting = self.finishing and not step.more_follow, _awaiting_consolidation(tree)
-        if not last and waiting < context.reasoner.consolidate_after + cache.consolidation_delay:
-            self._store(step)
-            return
-        if context.meter.usage.calls:
-            # Work that was paid for is stored first, in case the consolidation fails.
-            self._store(step)
-            step.batch, tree = [], self._take_back(step)
-        now = self.now if last and self.now else step.now
-        pruning = last or step.state.pruned_at is None or now - step.state.pruned_at > _PRUNE_EVERY
-        cache.consolidation_delay = waiting
-        consolidate(tree, context, now, pruning=pruning)
-        cache.consolidation_delay = 0
-        self._store(step, pruned_at=now if pruning else None)
+        context, last = self._context, self.finishing and not step.more_follow
+        step.pruned_at = step.state.pruned_at
+        extracted = zip(step.turns, context.reasoner.extract(step.turns, context.meter), strict=True)
+        if context.reasoner.instant:
+            # Each message is taken as if it had come alone, so that the tree does not depend on the batches.
+            for turn, found in extracted:
+                self._take_in(step, [(turn, found)], min(turn.message.at, step.now))
+                if _awaiting_consolidation(step.tree):
+                    self._consolidate(step, min(turn.message.at, step.now))
+        else:
+            self._take_in(step, list(extracted), step.now)
+        waiting = _awaiting_consolidation(step.tree)
+        # With no messages, the step mends the tree after a forget or a correction.
+        due = waiting >= context.reasoner.consolidate_after + cache.consolidation_delay or (waiting and not step.batch)
+        if last or due:
+            if context.meter.usage.calls:
+                # Work that was paid for is stored first, in case the consolidation fails.
+                self._store(step)
+                step.batch = []
+                self._take_back(step)
+            cache.consolidation_delay = waiting
+            self._consolidate(step, self.now if last and self.now else step.now, prune_anyway=last)
+            cache.consolidation_delay = 0
+        self._store(step)
 
-    def _take_back(self, step: _Step) -> Tree:
+    def _take_in(self, step: _Step, extracted: list[Extracted], now: datetime) -> None:
+        tree = step.tree
+        step.failed |= write(tree, extracted, self._context)
+        admit(tree, [leaf for leaf in tree.unconsolidated(Leaf) if leaf.id in tree.changed], now)
+
+    def _consolidate(self, step: _Step, now: datetime, *, prune_anyway: bool = False) -> None:
+        pruning = prune_anyway or step.pruned_at is None or now - step.pruned_at > _PRUNE_EVERY
+        consolidate(step.tree, self._context, now, pruning=pruning)
+        if pruning:
+            step.pruned_at = now
+
+    def _take_back(self, step: _Step) -> None:
         """Storing a tree hands it back to the cache, where another writer may have taken it."""
         with self._users.database.read(self.user_id) as rows:
             if (state := self._users.state(rows)) is None:
                 raise _Voided
             step.state, step.tree = state, self._users.take_tree(rows, state)
-        return step.tree
 
-    def _store(self, step: _Step, pruned_at: datetime | None = None) -> None:
+    def _store(self, step: _Step) -> None:
         meter, created, superseded = self._context.meter, step.tree.made(), step.tree.newly_superseded()
         with self._users.write(self.user_id) as storing:
             state, rows = storing.state, storing.rows
@@ -152,7 +176,7 @@ class _Run:
             rows.clear_pending(step.batch)
             rows.mark_pending([stored for stored in step.batch if stored.message.id in step.failed], failed=True)
             storing.tree = step.tree
-            storing.update(pruned_at=pruned_at or state.pruned_at, dropped=state.dropped + meter.dropped)
+            storing.update(pruned_at=step.pruned_at, dropped=state.dropped + meter.dropped)
             self._pending, _ = rows.pending_counts()
         meter.dropped = 0
         self._created |= dict.fromkeys(created)

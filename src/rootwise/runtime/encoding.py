@@ -20,7 +20,7 @@ _SEARCHABLE = ("user", "assistant", "other")
 class Encoder:
     def __init__(self, embedder: Embedder, local: MiniLM) -> None:
         """`embedder` serves search, and `local` is the bundle's encoder, whose vectors the router reads."""
-        self.embedder, self._local = embedder, local
+        self.embedder, self.local = embedder, local
 
     def messages(self, batch: Sequence[Message]) -> list[IndexedMessage]:
         """The messages with their passages and vectors, and as yet no `seq`."""
@@ -43,11 +43,11 @@ class Encoder:
 
     def forget_texts(self) -> None:
         """Drop the texts that are cached beside their vectors."""
-        self._local.clear_cache()
+        self.local.clear_cache()
 
     def _with_vectors(self, node: _Node, vector: bytes) -> _Node:
         if not isinstance(node, Leaf):
             return replace(node, vector=vector)
         # The local reasoner picks its triggers by the text's own vector, so they would add nothing.
         texts = [node.text] if node.verbatim else [node.text, *node.triggers]
-        return replace(node, vector=vector, router_vectors=to_bytes(embed(self._local, texts)))
+        return replace(node, vector=vector, router_vectors=to_bytes(embed(self.local, texts)))

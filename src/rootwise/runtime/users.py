@@ -125,9 +125,9 @@ class Users:
         held, cache.index = cache.index, None
         with self.database.read(user_id) as rows:
             if (state := self.state(rows)) is None:
-                return Index(self._bundle.maps())
+                return Index(self._bundle)
             if held is None or held[0].epoch != state.epoch:
-                held = UserState("", ""), Index(self._bundle.maps())
+                held = UserState("", ""), Index(self._bundle)
             seen, index = held
             if state.last_seq > seen.last_seq:
                 index.add_messages(rows.messages_after(seen.last_seq))

@@ -23,7 +23,7 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def create_app(memory: Memory, default_user: str) -> FastAPI:
-    """`default_user` is whom MCP serves when no key names a user."""
+    """`default_user` is whom MCP serves when neither the key nor the request names a user."""
     tools, registry = mcp.build(memory, default_user), CollectorRegistry()
     # The gate does the checks of Host and Origin, for every route alike.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -55,7 +55,7 @@ def create_app(memory: Memory, default_user: str) -> FastAPI:
 
     @app.get("/metrics", include_in_schema=False)
     def metrics(request: Request) -> Response:
-        if request.state.key_user:
+        if request.state.key and request.state.key.user_id:
             raise HTTPException(403, "Metrics need a key for all users.")
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, create_model, model_validator
 
 from rootwise.contract.arguments import Argument, arguments_of
 from rootwise.contract.requests import Request
@@ -44,6 +44,25 @@ def json_type(argument: Argument) -> Any:
 
 def body_model(name: str, arguments: Sequence[Argument]) -> type[BaseModel]:
     fields: dict[str, Any] = {
-        a.name: (json_type(a), Field(... if a.required else a.default, description=a.help)) for a in arguments
+        a.name: (_checked_cheaply(a), Field(... if a.required else a.default, description=a.help)) for a in arguments
     }
-    return create_model(name, __config__=ConfigDict(extra="forbid", strict=True), **fields)
+    return create_model(name, __base__=_Body, **fields)
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stop_at_the_first_unknown_field(cls, body: object) -> object:
+        for name in body if isinstance(body, dict) else ():
+            if name not in cls.model_fields:
+                raise ValueError(f"unknown field {name!r:.60}. It takes {', '.join(cls.model_fields)}")
+        return body
+
+
+def _checked_cheaply(argument: Argument) -> Any:
+    """Pydantic would make an error for each bad item of a list. The request stops at the first."""
+    kind = json_type(argument)
+    holds_a_list = any(get_origin(option) is list for option in get_args(kind))
+    return Annotated[kind, SkipValidation] if holds_a_list else kind

@@ -1,22 +1,28 @@
-"""What every request passes before its body is read: the key or the loopback check, and the size limit."""
+"""What every request passes first: the key or the loopback check, its user's turn, and the limits on its body."""
 
 import ipaddress
 import time
+from contextlib import nullcontext
 from urllib.parse import urlsplit
 
+from anyio.to_thread import current_default_thread_limiter
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rootwise.errors import StoreError
+from rootwise.contract.json_shape import check_shape
+from rootwise.errors import InputError, StoreError
 from rootwise.memory import Memory
 from rootwise.records import ADMISSION_SECONDS, ApiKey
 from rootwise.server.problems import problem
+from rootwise.server.turns import THREADS, Turns
 
 MAX_BODY_BYTES = 8 * 2**20
 MAX_UPLOAD_BYTES = 2**30
+MAX_BODY_VALUES = 200_000
+_CHECKED_ON_THE_LOOP = 2**16
 _UPLOADS = ("/v1/import", "/v1/restore")
 _OPEN = ("/", "/health", "/openapi.json")
 _HEADERS = {
@@ -49,15 +55,45 @@ def _is_local(scope: Scope, headers: Headers) -> bool:
     )
 
 
+def _user(key: ApiKey | None, named: str | None) -> str | None:
+    """Whose memory a request is for, on every route alike."""
+    if key is None or key.user_id is None:
+        return named
+    if named not in (None, key.user_id):
+        raise HTTPException(403, "This key is for another user.")
+    return key.user_id
+
+
+async def _checked(receive: Receive) -> Receive:
+    """Reads the whole body, refuses JSON that would cost too much to parse, and offers the body again."""
+    parts = []
+    while (message := await receive())["type"] == "http.request":
+        parts.append(message.get("body", b""))
+        if not message.get("more_body"):
+            message = {"type": "http.request", "body": b"".join(parts)}
+            break
+    if len(body := message.get("body", b"")) > _CHECKED_ON_THE_LOOP:
+        await run_in_threadpool(check_shape, body, MAX_BODY_VALUES)
+    else:
+        check_shape(body, MAX_BODY_VALUES)
+    waiting = [message]
+
+    async def again() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return again
+
+
 class Gate:
     def __init__(self, app: ASGIApp, memory: Memory) -> None:
-        self._app, self._keys = app, memory.keys
+        self._app, self._keys, self._turns = app, memory.keys, Turns()
         # By secret: the live key that it belongs to, and whether the store has any keys. Valid until `_expires`.
         self._known: dict[str, tuple[ApiKey | None, bool]] = {}
         self._expires = 0.0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
+            current_default_thread_limiter().total_tokens = THREADS
             await self._app(scope, receive, send)
         if scope["type"] != "http":
             return
@@ -78,20 +114,22 @@ class Gate:
             await send(message)
 
         try:
-            scope.setdefault("state", {})["key_user"] = await self._admit(scope, headers)
+            state = scope.setdefault("state", {})
+            state["key"] = key = await self._admit(scope, headers)
             if int(headers.get("content-length", 0)) > limit:
                 raise too_large
-        except HTTPException as error:
+            user_id = state["user_id"] = _user(key, Request(scope).query_params.get("user_id"))
+            async with self._turns.of(user_id, scope["method"], scope["path"]) if user_id else nullcontext():
+                await self._app(scope, limited if scope["path"] in _UPLOADS else await _checked(limited), hardened)
+        except (HTTPException, InputError) as error:
             await problem(Request(scope), error)(scope, receive, hardened)
-        else:
-            await self._app(scope, limited, hardened)
 
-    async def _admit(self, scope: Scope, headers: Headers) -> str | None:
-        """The one user that the request may reach, or None for all."""
+    async def _admit(self, scope: Scope, headers: Headers) -> ApiKey | None:
+        """The request's key. It may have none if the store has none, or on a route that is open."""
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         key, store_has_keys = await self._look_up(secret.strip() if scheme.lower() == "bearer" else "")
         if key:
-            return key.user_id
+            return key
         if not store_has_keys and not _is_local(scope, headers):
             raise HTTPException(403, "With no API key, this server answers only its own machine and its own pages.")
         if store_has_keys and scope["path"] not in _OPEN and not scope["path"].startswith("/static/"):

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter
 
@@ -38,10 +38,8 @@ _UPLOADS: dict[type, Callable[[Path], dict[str, object]]] = {
 async def _user(
     request: Request, user_id: Annotated[str | None, Query(description="Not needed with a key for one user.")] = None
 ) -> str:
-    key_user: str | None = request.state.key_user
-    if key_user is not None and user_id not in (None, key_user):
-        raise HTTPException(403, "This key is for another user.")
-    if (chosen := key_user or user_id) is None:
+    chosen: str | None = request.state.user_id
+    if chosen is None:
         raise InputError("Give user_id in the query string.")
     return chosen
 
@@ -66,7 +64,7 @@ def api(memory: Memory) -> APIRouter:
     @router.get("/users")
     def users(request: Request, limit: _Limit = _PAGE_SIZE, offset: _Offset = 0) -> Page[str]:
         """The users that the key may reach."""
-        if own := request.state.key_user:
+        if own := request.state.key and request.state.key.user_id:
             return page([own][offset:], limit, offset)
         return page(memory.users(limit=limit + 1, offset=offset), limit, offset)
 

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
 
+from rootwise.contract.json_shape import check_shape
 from rootwise.contract.requests import Export, Restore
 from rootwise.contract.values import json_object
 from rootwise.errors import InputError
@@ -26,6 +28,7 @@ NAME, VERSION = "rootwise", 2
 # For each version of an export, the format of its nodes. A new node format needs a new version.
 _NODE_FORMATS = {1: 1, 2: 2}
 _Count = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
+_MOST_VALUES = 1_000_000
 _MINUTES_A_DAY = 24 * 60
 # Some readers split lines at these, and terminals obey some. Lone surrogates cannot be written as UTF-8.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -119,6 +122,7 @@ def _records(lines: Iterable[str | bytes] | str | bytes) -> Iterator[tuple[int, 
         try:
             text = (line.decode() if isinstance(line, bytes) else line).lstrip("\ufeff")
             if text.strip():
+                check_shape(text.encode(errors="replace"), _MOST_VALUES, wrappers=1)
                 yield number, dict(json.loads(text))
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             hint = " Give its lines or the open file, not its path." if str(line).endswith(".jsonl") else ""
@@ -126,25 +130,30 @@ def _records(lines: Iterable[str | bytes] | str | bytes) -> Iterator[tuple[int, 
 
 
 def _read(lines: Iterable[str | bytes] | str | bytes) -> _Archive:
-    records = list(_records(lines))
-    header = records[0][1] if records else {}
+    records = _records(lines)
+    first, header = next(records, (0, {}))
     if header.get("type") != NAME:
         raise InputError("This is not a rootwise export: its first line does not name the format.")
-    if header.get("version") not in range(1, VERSION + 1):
+    if header.get("version") not in list(_NODE_FORMATS):
         raise InputError(
-            f"This export has version {header.get('version')}, from a newer rootwise. Upgrade to read it.",
+            f"This export has version {header.get('version')!r:.20}, from a newer rootwise. Upgrade to read it.",
             code="newer_format",
         )
-    if records[-1][1] != {"type": "end", "records": len(records) - 1}:
-        raise InputError("This export is incomplete: its last line is missing, or counts other lines than it has.")
-    archive = _Archive(_NODE_FORMATS[header["version"]])
-    for number, record in records[:-1]:
+    archive, complete = _Archive(_NODE_FORMATS[header["version"]]), False
+    for count, (number, record) in enumerate(chain([(first, header)], records)):
+        if record.get("type") == "end":
+            complete = record.get("records") == count and next(records, None) is None
+            break
         try:
             archive.take_header(record) if record is header else archive.take(record)
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
             raise InputError(f"Line {number} of the export is not valid: {cause}.") from error
+    if not complete:
+        raise InputError("This export is incomplete: its last line is missing, or counts other lines than it has.")
     by_id = {message.id: message for message in archive.messages.values()}
+    if len(by_id) < len(archive.messages):
+        raise InputError("This export is inconsistent. Two messages have one id.")
     if problem := next(violations(archive.nodes, by_id), None):
         raise InputError(f"This export is inconsistent. {problem}")
     return archive

@@ -1,6 +1,7 @@
 """Builds the parts from what `Memory` was given, and says which use case answers each request, with which parts."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from rootwise.reasoning.protocol import Reasoner
 from rootwise.runtime.background import Background, Scheduler
 from rootwise.runtime.derive import Deriver
 from rootwise.runtime.encoding import Encoder
+from rootwise.runtime.users import Users
 from rootwise.service import archive, browse
 from rootwise.service.add import Intake, add
 from rootwise.service.correct import correct
@@ -23,20 +25,56 @@ from rootwise.service.forget import forget
 from rootwise.service.importing import import_chats
 from rootwise.service.recall import Retriever, ask
 from rootwise.service.rederive import consolidate, rebuild
+from rootwise.store.database import Database, Location
 
 _Request = TypeVar("_Request", bound=Request[Any])
 
 
 @dataclass(frozen=True)
 class Parts:
+    """All that one process has open."""
+
+    database: Database
     intake: Intake
     deriver: Deriver
     retriever: Retriever
     scheduler: Scheduler
+    use_cases: dict[type, Callable[[Any], Any]]
+    close: Callable[[], None]
 
 
-def use_cases(parts: Parts, bundle: Bundle, config: Config) -> dict[type, Callable[[Any], Any]]:
-    intake, deriver, retriever, scheduler = parts.intake, parts.deriver, parts.retriever, parts.scheduler
+def open_parts(
+    db: Location,
+    make_reasoner: Callable[[], Reasoner],
+    encoder: Encoder,
+    bundle: Bundle,
+    config: Config,
+    broker: str | None,
+    count_tokens: Callable[[str], int],
+    *,
+    routes_by_model: bool,
+) -> Parts:
+    with ExitStack() as opened:
+        reasoner = make_reasoner()
+        opened.callback(reasoner.close)
+        database = Database(db)
+        users = Users(database, bundle, encoder.embedder.name, config.cache_bytes)
+        opened.callback(users.close)
+        with database.whole() as store:
+            users.require_embedder(store.encoder())
+        intake, deriver = Intake(users, encoder, reasoner.name), Deriver(users, reasoner, encoder)
+        scheduler = _open_scheduler(broker, deriver, config)
+        opened.callback(scheduler.close)
+        scheduler.resume()
+        router = reasoner if routes_by_model else None
+        retriever = Retriever(users, bundle, encoder.embedder, router, count_tokens, config)
+        use_cases = _use_cases(intake, deriver, retriever, scheduler, bundle, config)
+        return Parts(database, intake, deriver, retriever, scheduler, use_cases, opened.pop_all().close)
+
+
+def _use_cases(
+    intake: Intake, deriver: Deriver, retriever: Retriever, scheduler: Scheduler, bundle: Bundle, config: Config
+) -> dict[type, Callable[[Any], Any]]:
     users, table = deriver.users, {}
 
     def answer(kind: type[_Request], use_case: Callable[[_Request], object]) -> None:
@@ -52,7 +90,7 @@ def use_cases(parts: Parts, bundle: Bundle, config: Config) -> dict[type, Callab
     answer(requests.GetStatus, lambda request: browse.status(request, users))
     answer(requests.Correct, lambda request: correct(request, deriver, scheduler, bundle))
     answer(requests.Forget, lambda request: forget(request, deriver, scheduler))
-    answer(requests.Consolidate, lambda request: consolidate(request, deriver))
+    answer(requests.Consolidate, lambda request: consolidate(request, deriver, bundle.version))
     answer(requests.Rebuild, lambda request: rebuild(request, deriver, bundle.version))
     answer(requests.Export, lambda request: archive.export(request, users.database))
     answer(requests.Restore, lambda request: archive.restore(request, intake))
@@ -67,19 +105,19 @@ def checked_encoder(embedder: Embedder | None, bundle: Bundle) -> Encoder:
     return Encoder(embedder, bundle.encoder)
 
 
-def open_reasoner(llm: object, base_url: str | None, bundle: Bundle, config: Config) -> Reasoner:
+def open_reasoner(llm: object, base_url: str | None, api_key: str | None, bundle: Bundle, config: Config) -> Reasoner:
     if llm is None:
         if base_url is not None:
             raise InputError("llm_base_url needs an llm, such as 'openai:MODEL'.")
         return LocalReasoner(bundle)
-    model = open_model(llm, base_url)
+    model = open_model(llm, base_url, api_key)
     # Imported late: the model libraries are an extra, and slow to load.
     from rootwise.reasoning.llm.reasoner import ModelReasoner
 
     return ModelReasoner(model, bundle, config, owns_model=isinstance(llm, str))
 
 
-def open_scheduler(broker: str | None, deriver: Deriver, config: Config) -> Scheduler:
+def _open_scheduler(broker: str | None, deriver: Deriver, config: Config) -> Scheduler:
     if broker is None:
         return Background(deriver, config.background_threads)
     try:

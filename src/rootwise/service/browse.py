@@ -11,6 +11,7 @@ from rootwise.results import Explanation, Node, Status
 from rootwise.runtime.users import Users
 from rootwise.store.database import Database
 from rootwise.tree.explain import explain, explain_message, public
+from rootwise.tree.graph import Tree
 
 
 def nodes(request: ListNodes, users: Users) -> list[Node]:
@@ -38,6 +39,8 @@ def status(request: GetStatus, users: Users) -> Status:
     newest = users.first_state()
     with users.database.read(request.user_id) as rows:
         state, (pending, failed), counts = rows.state() or newest, rows.pending_counts(), rows.node_counts()
+        # A tree that a language model made would lose by a rebuild with the bundle alone.
+        advised = state.bundle < newest.bundle and not Tree(rows.nodes_after()).by_a_model
         return Status(
             user_id=request.user_id,
             messages=rows.message_count(),
@@ -47,6 +50,5 @@ def status(request: GetStatus, users: Users) -> Status:
             nodes={level: counts.get(level, 0) for level in get_args(NodeLevel)},
             encoder=state.encoder,
             bundle=state.bundle,
-            # A tree that a language model made would lose by a rebuild with the bundle alone.
-            rebuild_advised=state.reasoner == LocalReasoner.name and state.bundle < newest.bundle,
+            rebuild_advised=advised and state.reasoner == LocalReasoner.name,
         )

@@ -7,15 +7,16 @@ from rootwise.contract.requests import Correct
 from rootwise.errors import InputError, NotFoundError
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import AnyNode, Leaf, RootMemory
+from rootwise.reasoning.local.echoes import Fact
 from rootwise.reasoning.local.extract import Extractor
-from rootwise.reasoning.local.relate import relation
+from rootwise.reasoning.local.relate import relation, restates
 from rootwise.records import Arrival, Message, Period, fingerprint, id_key
 from rootwise.results import Receipt
 from rootwise.roots.distil import admit
 from rootwise.runtime.background import Scheduler
 from rootwise.runtime.derive import Deriver
 from rootwise.runtime.users import Users
-from rootwise.service.add import generated_id
+from rootwise.service.batch import generated_id
 from rootwise.service.rederive import rederive
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree, node_id
@@ -44,7 +45,8 @@ def correct(request: Correct, deriver: Deriver, scheduler: Scheduler, bundle: Bu
         write.update(last_seq=seq)
         leaf = _place(tree, draft, message, target)
         _overrule(tree, target, leaf, denied)
-        admit(tree, [tree.latest(leaf), *tree.leaves(tree.latest(target))], now)
+        changed = [tree.latest(leaf), *tree.leaves(tree.latest(target)), *map(tree.leaf, denied & tree.nodes.keys())]
+        admit(tree, changed, min(now, write.rows.latest_event() or now))
         write.rows.add_vetoes(tree.vetoes)
         receipt = Receipt((message.id,), created=tuple(tree.made()), superseded=tuple(tree.newly_superseded()))
     return rederive(receipt, user_id, deriver, scheduler)
@@ -80,22 +82,32 @@ def _place(tree: Tree, draft: Leaf, message: Message, target: AnyNode) -> Leaf:
 
 
 def _denied_facts(users: Users, bundle: Bundle, request: Correct, correction: Leaf) -> set[str]:
-    """The facts of a root memory that a correction of it denies. The judge runs before the transaction begins."""
+    """The other facts that the correction denies: a root memory's own, or those that restate a wrong leaf.
+
+    The judge runs before the transaction begins.
+    """
     with users.index(request.user_id) as index:
         target = index.tree.nodes.get(request.id)
-        facts = index.tree.supports(target) if isinstance(target, RootMemory) else []
-    return {fact.id for fact in facts if relation(bundle, fact, correction) in ("replaces", "conflicts")}
+        facts = index.tree.supports(target) if isinstance(target, RootMemory) else index.tree.active(Leaf)
+    if isinstance(target, Leaf):
+        wrong = Fact(target.text, bundle.encoder, apart_from=correction.text)
+        facts = [fact for fact in facts if fact.id != target.id and wrong.is_mentioned_in(fact.text)]
+        return {fact.id for fact in facts if restates(bundle, fact, target, correction)}
+    if isinstance(target, RootMemory):
+        return {fact.id for fact in facts if relation(bundle, fact, correction) in ("replaces", "conflicts")}
+    return set()
 
 
 def _overrule(tree: Tree, target: AnyNode, correction: Leaf, denied: set[str]) -> None:
+    wrong = [tree.leaf(id_) for id_ in sorted(denied) if id_ in tree.nodes and tree[id_].active]
+    correction = tree.put(correction, overrides=correction.overrides + sum((fact.sources for fact in wrong), ()))
     if isinstance(target, RootMemory):
         # Its wording goes, to be distilled again. Its facts hold, but for those that the correction denies.
         tree.put(target, rules=())
-        for fact in tree.supports(target):
-            if fact.id in denied:
-                correction = tree.put(correction, overrides=correction.overrides + fact.sources)
-                supersede(tree, fact, correction)
-        return
-    if not isinstance(target, Leaf):
+    elif isinstance(target, Leaf):
+        wrong.append(target)
+    else:
         veto(tree, target)
-    supersede(tree, target, correction)
+        supersede(tree, target, correction)
+    for fact in wrong:
+        supersede(tree, tree.put(tree.latest(fact), corrected=True), correction)

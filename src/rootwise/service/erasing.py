@@ -6,6 +6,7 @@ from rootwise.nodes import AnyNode, Leaf
 from rootwise.records import IndexedMessage, Source
 from rootwise.store.queries import UserRows
 from rootwise.text.terms import terms
+from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.tree.withdraw import withdraw
 
@@ -21,6 +22,7 @@ def withdraw_spans(rows: UserRows, tree: Tree, spans: Sequence[tuple[IndexedMess
     """Remove the nodes that came from these spans, and return their ids."""
     gone = [span for _, span in spans]
     quoting = [leaf for span in gone for leaf in tree.quoting(span.message_id) if any(map(span.overlaps, leaf.sources))]
+    quoting = [leaf for leaf in quoting if not _lose_repeats(tree, leaf, gone)]
     removed = withdraw(tree, [node.id for node in (*quoting, *_nodes_that_repeat(rows, tree, spans))])
     for span in gone:
         for correction in tree.overriding(span.message_id):
@@ -32,6 +34,16 @@ def withdraw_spans(rows: UserRows, tree: Tree, spans: Sequence[tuple[IndexedMess
     return [node.id for node in removed]
 
 
+def _lose_repeats(tree: Tree, leaf: Leaf, gone: Sequence[Source]) -> bool:
+    """A correction outlives the messages that repeat it, since reading it again would not make it one. Says if so."""
+    first = leaf.sources[0]
+    if first.origin != "correction" or any(map(first.overlaps, gone)):
+        return False
+    kept = tuple(source for source in leaf.sources if not any(map(source.overlaps, gone)))
+    reweigh(tree, tree.put(leaf, sources=kept))
+    return True
+
+
 def _contains(outer: Source, inner: Source) -> bool:
     return outer.message_id == inner.message_id and outer.start <= inner.start and inner.end <= outer.end
 
@@ -41,6 +53,8 @@ def _nodes_that_repeat(rows: UserRows, tree: Tree, spans: Sequence[tuple[Indexed
 
     A model also reads the turns around a message, and a pattern keeps its wording when old leaves drop off it.
     """
+    if not tree.by_a_model:
+        return
     forgotten = {term for stored, span in spans for term in terms(stored.message.content[span.start : span.end])}
     sessions = {stored.message.session_id for stored, _ in spans}
     for node in list(tree.nodes.values()):

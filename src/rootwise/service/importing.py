@@ -16,11 +16,12 @@ from rootwise.records import fingerprint
 from rootwise.results import ImportReport
 from rootwise.runtime.derive import Deriver
 from rootwise.service.add import Intake
-from rootwise.service.resend import Batch, recognise
+from rootwise.service.batch import Batch
+from rootwise.service.resend import recognise
 from rootwise.store.database import Database
 
 _BATCH_MESSAGES, _BATCH_CHARS = 200, 200_000
-_PROBLEMS_KEPT = 100
+_PROBLEMS_KEPT, _HOPELESS = 100, 10_000
 
 
 @dataclass
@@ -31,6 +32,8 @@ class _Tally:
 
     def skip(self, where: str, reason: object) -> None:
         self.skipped += 1
+        if self.skipped > _HOPELESS and not self.formats:
+            raise InputError(" ".join([f"None of the first {_HOPELESS:,} records is a message.", *self.problems[:3]]))
         if len(self.problems) < _PROBLEMS_KEPT:
             self.problems.append(f"{where}: {str(reason).rstrip('.')}.")
 
@@ -42,8 +45,15 @@ def import_chats(request: ImportChats, intake: Intake, deriver: Deriver, config:
 
     path, tally, added, known = Path(request.path).expanduser(), _Tally(), 0, 0
     rehearsal = _Rehearsal(intake.users.database, request.user_id)
-    files = read_path(path, Options(request.me, request.date_order))
-    for batch in _batches(message for records in files for message in _checked(records, tally, config)):
+
+    def batches(tally: _Tally) -> Iterator[Batch]:
+        files = read_path(path, Options(request.me, request.date_order))
+        return _batches(message for records in files for message in _checked(records, tally, config))
+
+    # Everything is read once before anything is stored, so that a refusal leaves no half of a folder behind.
+    for _ in () if request.dry_run else batches(_Tally()):
+        pass
+    for batch in batches(tally):
         old = rehearsal.count_known(batch) if request.dry_run else len(intake.store(request.user_id, batch).known)
         added, known = added + len(batch.messages) - old, known + old
         if request.progress:
@@ -68,7 +78,7 @@ class _Rehearsal:
 
     def count_known(self, batch: Batch) -> int:
         with self.database.read(self.user_id) as rows:
-            stored = recognise(rows, batch)
+            stored = recognise(rows, batch).known
         new = [m for position, m in enumerate(batch.messages) if position not in stored and m.id not in self._seen]
         self._seen.update(message.id for message in batch.messages)
         self.lengths += [len(message.content) for message in new if message.role == "user"]
@@ -105,8 +115,8 @@ def _batches(messages: Iterable[tuple[str | None, Incoming]]) -> Iterator[Batch]
         if held and (
             session_id != session or len(held) == _BATCH_MESSAGES or size > _BATCH_CHARS or message.id in held
         ):
-            yield Batch(list(held.values()), session, None, received, {})
+            yield Batch(list(held.values()), session, None, received, from_a_file=True)
             held, size = {}, 0
         held[message.id], session, size = message, session_id, size + len(message.content)
     if held:
-        yield Batch(list(held.values()), session, None, received, {})
+        yield Batch(list(held.values()), session, None, received, from_a_file=True)

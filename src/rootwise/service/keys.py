@@ -5,6 +5,7 @@ import hmac
 import re
 import secrets
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from rootwise.contract.values import identifier, optional_identifier
@@ -23,7 +24,7 @@ def _digest(secret: str) -> str:
 class Keys:
     """The API keys of a store, as `Memory.keys`."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Callable[[], Database]) -> None:
         self._database = database
 
     def create(self, *, user_id: str | None, name: str = "key") -> tuple[ApiKey, str]:
@@ -36,7 +37,7 @@ class Keys:
         reach = optional_identifier(user_id, "user_id")
         key = ApiKey(secrets.token_hex(6), reach, identifier(name, "name"), datetime.now(UTC))
         secret = f"rw_{key.id}_{secrets.token_urlsafe(32)}"
-        with self._database.keys(writing=True) as rows:
+        with self._database().keys(writing=True) as rows:
             first = not rows.all(1)
             rows.insert(key, _digest(secret))
         if first:
@@ -50,7 +51,7 @@ class Keys:
         Args:
             limit: The most to return.
         """
-        with self._database.keys() as rows:
+        with self._database().keys() as rows:
             return rows.all(limit)
 
     def revoke(self, id: str) -> None:
@@ -59,7 +60,7 @@ class Keys:
         Args:
             id: The key's id, which is not its secret.
         """
-        with self._database.keys(writing=True) as rows:
+        with self._database().keys(writing=True) as rows:
             if rows.find(identifier(id, "id")) is None:
                 raise NotFoundError(f"There is no key {id!r}.")
             rows.revoke(id, datetime.now(UTC))
@@ -73,7 +74,7 @@ class Keys:
         """
         if not (match := _SHAPE.fullmatch(secret)):
             return None
-        with self._database.keys() as rows:
+        with self._database().keys() as rows:
             if (found := rows.find(match[1])) is None:
                 return None
         key, digest = found

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -13,6 +14,7 @@ from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from rootwise.errors import InputError, StoreError
+from rootwise.forks import no_fork
 from rootwise.store import schema
 from rootwise.store.backend import Backend
 from rootwise.store.key_queries import KeyRows
@@ -25,7 +27,10 @@ Location = str | os.PathLike[str] | None
 _Held = TypeVar("_Held")
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
-_POSTGRESQL = ("postgresql://", "postgres://", "postgresql+psycopg://")
+# A URL, or libpq's other form: "host=db.internal dbname=rootwise".
+_POSTGRESQL = re.compile(
+    r"postgres(?:ql(?:\+psycopg)?)?://|\s*(?:host|hostaddr|port|dbname|user|password|passfile|service|sslmode)\s*="
+)
 # Alembic keeps the running migration in module globals.
 _migrating = threading.Lock()
 
@@ -35,7 +40,7 @@ def _backend(location: Location, create: bool) -> Backend:
         location = platformdirs.user_data_path("rootwise") / "memory.db"
     if not isinstance(location, str | os.PathLike) or not str(location).strip() or "\0" in str(location):
         raise InputError(f"db must be the path of a file or a postgresql:// URL, not {location!r:.60}.")
-    if str(location).startswith(_POSTGRESQL):
+    if isinstance(location, str) and _POSTGRESQL.match(location):
         return PostgreSQL(str(location))
     if "://" in str(location) or str(location) == ":memory:":
         raise InputError("db must be the path of a SQLite file, even a temporary one, or a postgresql:// URL.")
@@ -140,7 +145,7 @@ class Database:
         from alembic.config import Config
 
         # Alembic reads the revision again under the store's lock, so processes that start together migrate once.
-        with _migrating, self._backend.writing("") as connection:
+        with no_fork, _migrating, self._backend.writing("") as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")

@@ -1,6 +1,6 @@
 """Queries on the server's API keys, which belong to the store and not to a user."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection, insert, select, update
 
@@ -24,6 +24,14 @@ class KeyRows:
     def find(self, id_: str) -> tuple[ApiKey, str] | None:
         row = self._connection.execute(select(api_keys.c.digest, *_PUBLIC).where(api_keys.c.id == id_)).first()
         return (ApiKey(*row[1:]), row[0]) if row else None
+
+    def disown(self, user_id: str) -> bool:
+        """Revoke a user's keys, and strip them of all that names the user. Says whether there were any.
+
+        The rows stay, since a store with no keys is open to its own machine.
+        """
+        stripped = {"user_id": "(forgotten)", "name": "(forgotten)", "revoked_at": datetime.now(UTC)}
+        return bool(self._connection.execute(update(api_keys).filter_by(user_id=user_id).values(stripped)).rowcount)
 
     def revoke(self, id_: str, at: datetime) -> None:
         self._connection.execute(update(api_keys).filter_by(id=id_, revoked_at=None).values(revoked_at=at))

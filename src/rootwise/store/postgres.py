@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
-from sqlalchemy import Connection, create_engine, make_url, text
+from sqlalchemy import URL, Connection, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError
 
 from rootwise.errors import InputError, StoreError
 from rootwise.records import fingerprint
 
 _CONNECTIONS, _WAIT_SECONDS = 10, 120
+_DRIVER = "postgresql+psycopg"
+_DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "30", "client_encoding": "utf8"}
 _LOCK = text("SELECT pg_advisory_xact_lock(:key)")
 _CLAIM, _RELEASE = text("SELECT pg_try_advisory_lock(:key)"), text("SELECT pg_advisory_unlock(:key)")
 
@@ -18,18 +21,29 @@ def _key(purpose: str, user_id: str) -> dict[str, int]:
     return {"key": int(fingerprint("rootwise", purpose, user_id)[:15], 16)}
 
 
+def _address(location: str) -> tuple[URL, dict[str, Any], str]:
+    """SQLAlchemy's URL, the settings to connect with, and a name with no password."""
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
+    try:
+        # Only libpq reads keywords, and several hosts.
+        if "://" not in location or "," in location.partition("?")[0].rpartition("@")[2]:
+            settings = conninfo_to_dict(location.replace("+psycopg://", "://", 1))
+            name = " ".join(f"{key}={settings[key]}" for key in ("host", "port", "dbname") if key in settings)
+            return URL.create(_DRIVER), _DEFAULTS | settings, name or "PostgreSQL"
+        given = make_url(location)
+    except (ArgumentError, ValueError, ProgrammingError):
+        raise InputError("db is not a valid URL. Use postgresql://USER:PASSWORD@HOST:PORT/DATABASE.") from None
+    name = given.set(query={}).render_as_string(hide_password=True)
+    return given.set(drivername=_DRIVER, query={**_DEFAULTS, **given.query}), {}, name
+
+
 class PostgreSQL:
     def __init__(self, location: str) -> None:
         try:
-            given = make_url(location)
-        except (ArgumentError, ValueError):
-            raise InputError("db is not a valid URL. Use postgresql://USER:PASSWORD@HOST:PORT/DATABASE.") from None
-        self.name = given.set(query={}).render_as_string(hide_password=True)
-        # The timeouts come first, so that the URL can override them.
-        query = {"connect_timeout": "10", "keepalives_idle": "30", "client_encoding": "utf8", **given.query}
-        url = given.set(drivername="postgresql+psycopg", query=query)
-        shared = {"pool_pre_ping": True, "hide_parameters": True}
-        try:
+            url, settings, self.name = _address(location)
+            shared = {"pool_pre_ping": True, "hide_parameters": True, "connect_args": settings}
             self._engine = create_engine(
                 url, pool_size=_CONNECTIONS, max_overflow=0, pool_timeout=_WAIT_SECONDS, **shared
             )

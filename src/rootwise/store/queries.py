@@ -6,7 +6,21 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Delete, Select, Table, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Delete,
+    LargeBinary,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.engine import CursorResult, Row
 from sqlalchemy.sql import Executable
 
@@ -63,9 +77,16 @@ _SESSION_BEFORE = (
     _IN_SESSION.where(messages.c.seq < bindparam("seq")).order_by(messages.c.seq.desc()).limit(bindparam("count"))
 )
 _DELETE_MESSAGES = _delete(messages).where(messages.c.seq.in_(_KEYS))
-_LATEST = _select(messages, func.max(messages.c.at))
-_ARRIVALS_BY = {name: _select(arrivals).where(arrivals.c[name].in_(_KEYS)) for name in ("id_key", "digest")}
+_LATEST = _MESSAGES.order_by(messages.c.at.desc(), messages.c.seq.desc()).limit(1).offset(bindparam("skip"))
+_BEFORE = arrivals.alias()
+_PREVIOUS_IN_SESSION = select(func.max(_BEFORE.c.seq)).where(
+    _BEFORE.c.user_id == _USER, _BEFORE.c.session_key == arrivals.c.session_key, _BEFORE.c.seq < arrivals.c.seq
+)
+_FOLLOWS = func.coalesce(arrivals.c.follows, _PREVIOUS_IN_SESSION.scalar_subquery(), 0)
+_ARRIVALS = _select(arrivals, *(_FOLLOWS if column.name == "follows" else column for column in list(arrivals.c)[1:]))
+_ARRIVALS_BY = {name: _ARRIVALS.where(arrivals.c[name].in_(_KEYS)) for name in ("id_key", "digest")}
 _NODES_AFTER = _select(nodes, body_of(nodes)).where(nodes.c.version > bindparam("version"))
+_NODE = _select(nodes, body_of(nodes)).where(nodes.c.id == bindparam("id"))
 _DELETE_NODES = _delete(nodes).where(nodes.c.id.in_(_KEYS))
 _NEXT_PENDING = (
     _select(pending, pending.c.seq)
@@ -80,7 +101,7 @@ _ALL = 2**31 - 1
 
 
 def _arrival(row: Row[*_Columns]) -> Arrival:
-    return Arrival(*row[1:])
+    return Arrival(*row)
 
 
 class UserRows:
@@ -113,9 +134,19 @@ class UserRows:
 
     def earlier(self, stored: IndexedMessage, count: int) -> list[Message]:
         """The turns just before a message in its session, in order."""
-        session = session_key(stored.message.session_id)
-        found = self._messages(_SESSION_BEFORE, session=session, seq=stored.seq, count=count)
-        return [before.message for before in found][::-1]
+        return [before.message for before in self.session_tail(stored.message.session_id, count, stored.seq)]
+
+    def session_tail(self, session_id: str | None, count: int, before_seq: int = _ALL) -> list[IndexedMessage]:
+        return list(self._messages(_SESSION_BEFORE, session=session_key(session_id), seq=before_seq, count=count))[::-1]
+
+    def messages_by_seq(self, seqs: Iterable[int]) -> dict[int, IndexedMessage]:
+        return {stored.seq: stored for stored in self._messages_with("seq", seqs)}
+
+    def messages_with_terms(self, hashes: Sequence[bytes]) -> list[IndexedMessage]:
+        """The messages whose bodies hold any of these hashed search terms, and by chance a few others."""
+        find = func.instr if self._connection.dialect.name == "sqlite" else func.pg_catalog.position
+        tests = [find(body_of(messages), literal(hash_, LargeBinary)) > 0 for hash_ in hashes]
+        return list(self._messages(_MESSAGES.where(or_(*tests)))) if tests else []
 
     def page(self, session_id: str | None, limit: int | None, offset: int) -> list[Message]:
         query = _MESSAGES if session_id is None else _IN_SESSION
@@ -137,8 +168,13 @@ class UserRows:
         self.clear_pending(batch)
 
     def latest_event(self) -> datetime | None:
-        latest: datetime | None = self._run(_LATEST).scalar_one()
-        return latest
+        """When the latest message was said. A correction is no event of the history."""
+        skip = 0
+        while found := list(self._messages(_LATEST, skip=skip)):
+            if found[0].message.origin != "correction":
+                return found[0].message.at
+            skip += 1
+        return None
 
     def next_pending(self, count: int, up_to_seq: int) -> list[IndexedMessage]:
         """The earliest messages that are not yet understood, less those that have failed."""
@@ -164,19 +200,11 @@ class UserRows:
         self._for_keys(_DELETE_PENDING, [stored.seq for stored in batch])
 
     def arrivals(self) -> list[Arrival]:
-        return [_arrival(row) for row in self._run(_select(arrivals).order_by(arrivals.c.seq))]
+        return [_arrival(row) for row in self._run(_ARRIVALS.order_by(arrivals.c.seq))]
 
     def arrivals_with(self, column: str, keys: Iterable[str]) -> list[Arrival]:
         """The arrivals whose `id_key` or `digest` is among the keys, in order."""
         return sorted(map(_arrival, self._matching(_ARRIVALS_BY[column], keys)), key=lambda arrival: arrival.seq)
-
-    def session_ends(self, session_key: str) -> tuple[int, int]:
-        """The first and last `seq` of a session that has arrivals."""
-        first, last = (
-            self._run(_select(arrivals, end(arrivals.c.seq)).where(arrivals.c.session_key == session_key)).scalar_one()
-            for end in (func.min, func.max)
-        )
-        return first, last
 
     def insert_arrivals(self, batch: Iterable[Arrival]) -> None:
         self._insert(arrivals, [asdict(arrival) for arrival in batch])
@@ -192,6 +220,10 @@ class UserRows:
         """The nodes written since a tree version, oldest first."""
         bodies = self._run(_NODES_AFTER, version=version).scalars().all()
         return sorted(map(node_format.unpack, bodies), key=lambda node: node.position)
+
+    def node(self, id_: str) -> AnyNode | None:
+        body = self._run(_NODE, id=id_).scalar()
+        return node_format.unpack(body) if body else None
 
     def node_counts(self) -> dict[str, int]:
         query = _select(nodes, nodes.c.level, func.count()).where(nodes.c.status == "active").group_by(nodes.c.level)

@@ -93,6 +93,8 @@ arrivals = Table(
     Column("digest", Text, nullable=False),
     Column("at", Moment, nullable=False),
     Column("forgotten", Boolean, nullable=False),
+    Column("speaker", Text, nullable=False, server_default=""),
+    Column("follows", BigInteger),
     Index("arrivals_by_id", "user_id", "id_key"),
     Index("arrivals_by_digest", "user_id", "digest"),
     Index("arrivals_by_session", "user_id", "session_key", "seq"),

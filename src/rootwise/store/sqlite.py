@@ -13,6 +13,7 @@ from sqlalchemy import URL, Connection, create_engine, delete, event, insert, se
 from sqlalchemy.exc import OperationalError
 
 from rootwise.errors import InputError, StoreError
+from rootwise.forks import no_fork
 from rootwise.store.schema import settings
 
 _BUSY_SECONDS = 120
@@ -51,12 +52,16 @@ class SQLite:
             hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
+        # A child that inherits an open connection takes its parent's file locks for its own, and loses writes.
+        no_fork.before_each_fork(self.close)
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def connection(self) -> AbstractContextManager[Connection]:
-        return self._engine.connect()
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with no_fork, self._engine.connect() as connection:
+            yield connection
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._starting("BEGIN")
@@ -140,11 +145,13 @@ class SQLite:
                     raise sqlite3.OperationalError("another process is holding the log open")
                 time.sleep(_CHECKPOINT_PAUSE)
 
-    def _plain(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(self.name, _BUSY_SECONDS, isolation_level=None))
+    @contextmanager
+    def _plain(self) -> Iterator[sqlite3.Connection]:
+        with no_fork, closing(sqlite3.connect(self.name, _BUSY_SECONDS, isolation_level=None)) as connection:
+            yield connection
 
     @contextmanager
     def _starting(self, statement: str) -> Iterator[Connection]:
-        with self._engine.begin() as connection:
+        with no_fork, self._engine.begin() as connection:
             connection.exec_driver_sql(statement)
             yield connection

@@ -11,6 +11,7 @@ RESTATING_TERMS = frozenset(
     terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}")
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
+_SECOND_PERSON = re.compile(r"\b(?:you|your|user)\b", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
 # A word, and its possessive ending if it has one.
 WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
@@ -20,6 +21,7 @@ _NEGATION = re.compile(
     r"\b(?:not|no|never|nor|cannot|without|quit|stopped|\w+n['’]t|(?:do|does|did|ca|wo|is|are|was|has|have|could)nt)\b",
     re.IGNORECASE,
 )
+_PHRASE_END = re.compile(r"[,;:.!?—]| but ")
 _SECOND_THOUGHT = re.compile(r"\b(?:actually|i meant?|sorry|oops|no wait|wait no|scratch that|correction)\b", re.I)
 # Without its apostrophe, "im" reads as German and "dont" as French.
 _LOST_APOSTROPHE = re.compile(r"\b(i(?=m\b|ve\b)|(?:do|ca|wo)n(?=t\b))")
@@ -56,8 +58,17 @@ def contradicts(one: str, other: str) -> bool:
     return denies(one, other) or denies(other, one)
 
 
+def affirmed_terms(text: str) -> set[str]:
+    """The terms of a text, less those from a denial to the end of its phrase."""
+    return {term for phrase in _PHRASE_END.split(text) for term in terms(_NEGATION.split(phrase)[0])}
+
+
 def speaks_of_self(text: str) -> bool:
     return bool(_FIRST_PERSON.search(text))
+
+
+def addresses_listener(text: str) -> bool:
+    return bool(_SECOND_PERSON.search(text))
 
 
 def asks_when(text: str) -> bool:

@@ -17,6 +17,7 @@ _OWNED = re.compile(
 _OBJECT = re.compile(
     r"\b(?:of|about|for|at|love|like|enjoy|into|play|went|go) ([a-z]{4,})(?=[.,!?]|$| (?:and|in|on|at|with|for)\b)"
 )
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][a-zß-ÿ]+")
 _NO_SUBJECT = STOP_WORDS | set(CALENDAR_WORDS.split())
 
 
@@ -30,6 +31,11 @@ def shared_subjects(texts: Sequence[str], least: int) -> list[str]:
         for subject in Counter(found)
         if not _NO_SUBJECT.issuperset(words(subject)) and sum(mentions(text, subject) for text in texts) >= least
     ]
+
+
+def names_in(text: str) -> list[str]:
+    """The capitalised words inside its sentences, but for days and months."""
+    return [name for name in _CAPITALISED.findall(text) if name.lower() not in _NO_SUBJECT]
 
 
 def mentions(text: str, subject: str) -> bool:

@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from rootwise.forks import no_fork
+
 # Scripts written without spaces: Thai, Lao, Burmese, Khmer, kana and Han. Hangul joins its particles to words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 # `\w` leaves out the vowel signs of Indic scripts, which would cut their words apart.
@@ -35,7 +37,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
-    with _stemmer_lock:
+    with no_fork, _stemmer_lock:
         return str(_stemmer.stemWord(word))
 
 
@@ -46,4 +48,8 @@ def terms(text: str) -> list[str]:
 
 def hashed_terms(text: str) -> bytes:
     """The same terms as little-endian 32-bit hashes, which search can store and load without parsing."""
-    return b"".join(zlib.crc32(term.encode(errors="replace")).to_bytes(4, "little") for term in terms(text))
+    return b"".join(map(hashed_term, terms(text)))
+
+
+def hashed_term(term: str) -> bytes:
+    return zlib.crc32(term.encode(errors="replace")).to_bytes(4, "little")

@@ -43,6 +43,10 @@ def _keys(node: AnyNode) -> Iterator[_Key]:
             yield "overrides", source.message_id
         for theme in node.themes if active else ():
             yield "leaf theme", theme
+        if not node.verbatim:
+            yield "leaves", "restated"
+        if node.corrected:
+            yield "leaves", "corrected"
         if node.attribute != "none":
             yield "attribute", node.attribute
             yield "basic fact", node.area
@@ -135,6 +139,10 @@ class Tree:
         held = [id_ for id_, old in self.changed.items() if old is None or old.active]
         return [id_ for id_ in held if self[id_].status == "superseded"]
 
+    def active_again(self) -> list[str]:
+        closed = [id_ for id_, old in self.changed.items() if old and not old.active]
+        return [id_ for id_ in closed if id_ in self.nodes and self[id_].active]
+
     def active(self, kind: type[NodeType]) -> list[NodeType]:
         return self._find("active", kind.level)
 
@@ -162,6 +170,15 @@ class Tree:
     def overriding(self, message_id: str) -> list[Leaf]:
         """The corrections that overrule part of a message."""
         return self._find("overrides", message_id)
+
+    def corrected(self) -> list[Leaf]:
+        """The leaves that the user has said are wrong."""
+        return self._find("leaves", "corrected")
+
+    @property
+    def by_a_model(self) -> bool:
+        """Whether a language model has worded any of its leaves."""
+        return bool(self._lookups.get(("leaves", "restated")))
 
     def replaced_by(self, id_: str) -> list[AnyNode]:
         return self._find("replaced by", id_)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from rootwise.nodes import AnyNode, Claim, Leaf, Link, Pattern
 from rootwise.reasoning.protocol import Relation, in_order
-from rootwise.records import Standing
+from rootwise.records import Standing, fingerprint
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
 from rootwise.vectors import Floats, best, stack
@@ -88,6 +88,15 @@ def settle_rivals(tree: Tree, leaf_id: str, relations: Mapping[str, Relation]) -
     for correction in tree.overriding(leaf.sources[0].message_id):
         if any(span.overlaps(leaf.sources[0]) for span in correction.overrides):
             supersede(tree, leaf, correction)
+            tree.put(tree.latest(leaf), corrected=True)
+    # The correction itself may have been forgotten since.
+    if tree.latest(leaf).active and tree.vetoes and correction_keys(leaf) <= tree.vetoes:
+        close(tree, tree.put(tree.latest(leaf), corrected=True), leaf.as_of, status="superseded")
+
+
+def correction_keys(leaf: Leaf) -> set[str]:
+    """Digests that keep a corrected fact in the past, whenever its messages are read again."""
+    return {fingerprint("corrected", source.message_id, source.end - source.start) for source in leaf.sources}
 
 
 def supersede(tree: Tree, old: AnyNode, new: Leaf) -> None:

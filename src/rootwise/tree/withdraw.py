@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rootwise.nodes import AnyNode, Leaf, RootMemory
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree, veto_keys
+from rootwise.tree.rivals import correction_keys
 
 
 def withdraw(tree: Tree, ids: Iterable[str]) -> list[AnyNode]:
@@ -33,15 +34,23 @@ def withdraw(tree: Tree, ids: Iterable[str]) -> list[AnyNode]:
 
 
 def _reopen(tree: Tree, replaced: AnyNode, replacement: AnyNode, removed: dict[str, AnyNode]) -> None:
-    """What a removed leaf replaced gives way to that leaf's own successor, or else holds again."""
+    """What a removed leaf replaced gives way to that leaf's own successor, or else holds again, unless it was wrong."""
     while replacement.superseded_by in removed:
         replacement = removed[replacement.superseded_by]
     if replacement.superseded_by:
         tree.put(replaced, superseded_by=replacement.superseded_by, valid_to=replacement.valid_to)
+    elif isinstance(replaced, Leaf) and _was_corrected(replaced, replacement):
+        tree.put(replaced, superseded_by=None, corrected=True)
+        tree.vetoes |= correction_keys(replaced)
     elif isinstance(replaced, Leaf):
         tree.put(replaced, status="active", superseded_by=None, valid_to=None, unconsolidated=True)
     else:
         tree.put(replaced, superseded_by=None)
+
+
+def _was_corrected(leaf: Leaf, replacement: AnyNode) -> bool:
+    # Leaves of format 0001 have no mark of their own.
+    return leaf.corrected or (isinstance(replacement, Leaf) and leaf.sources[0] in replacement.overrides)
 
 
 def veto(tree: Tree, inference: AnyNode) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rootwise.errors import ModelError
 from rootwise.nodes import Leaf, Pattern
-from rootwise.reasoning.protocol import Case, Judgement, Relation, Turn
+from rootwise.reasoning.protocol import Case, Evidence, Judgement, Relation, Turn
 from rootwise.text.safety import holds_secret
 from rootwise.text.terms import words
 from rootwise.tree.attach import attach, candidate_patterns
@@ -14,15 +14,15 @@ from rootwise.tree.graph import Tree
 from rootwise.tree.leaves import make_leaf
 from rootwise.tree.rivals import find_rivals, merge_repeat, settle_rivals
 
+Extracted = tuple[Turn, Sequence[Evidence] | ModelError]
 
-def write(tree: Tree, turns: Sequence[Turn], context: ReasoningContext) -> dict[str, ModelError]:
-    """Extract leaves, validate each against its rivals and candidate patterns, then merge, supersede and attach.
+
+def write(tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext) -> dict[str, ModelError]:
+    """Validate each new leaf against its rivals and candidate patterns, then merge, supersede and attach.
 
     Returns the messages that could not be judged. They leave no trace in the tree.
     """
-    if not turns:
-        return {}
-    leaves, failed = _extract(tree, turns, context)
+    leaves, failed = _new_leaves(tree, extracted, context)
     if not leaves:
         return failed
     patterns = tree.active(Pattern)
@@ -40,9 +40,11 @@ def write(tree: Tree, turns: Sequence[Turn], context: ReasoningContext) -> dict[
     return failed
 
 
-def _extract(tree: Tree, turns: Sequence[Turn], context: ReasoningContext) -> tuple[list[Leaf], dict[str, ModelError]]:
+def _new_leaves(
+    tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext
+) -> tuple[list[Leaf], dict[str, ModelError]]:
     leaves, failed = {}, {}
-    for turn, found in zip(turns, context.reasoner.extract(turns, context.meter), strict=True):
+    for turn, found in extracted:
         message = turn.message
         if isinstance(found, ModelError):
             failed[message.id] = found

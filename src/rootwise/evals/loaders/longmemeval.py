@@ -8,6 +8,22 @@ from typing import Any
 from rootwise.evals.cases import Gold, History, Question, Turn
 from rootwise.evals.files import given_or_found, read_json, reading
 
+_WHOLE_ANSWER = (
+    "Right if the reply holds the reference or its equivalent, or every step that leads to it. Part of it is wrong."
+)
+_RULES = {
+    "temporal-reasoning": f"{_WHOLE_ANSWER} A count of days, weeks or months may be off by one.",
+    "knowledge-update": "Right if the reply gives the reference as the present state, even beside earlier states.",
+    "single-session-preference": "The reference describes a reply that suits this person. Right if the reply draws "
+    "correctly on what is known about them. It need not meet every point.",
+    "abstention": "The question cannot be answered, and the reference says why. Right if the reply says so.",
+}
+
+
+def rule_for(question_type: str) -> str:
+    """The benchmark marks each type of question by a rule of its own."""
+    return _RULES.get(question_type, _WHOLE_ANSWER)
+
 
 def load(paths: Sequence[Path]) -> Iterator[History]:
     for path in given_or_found(paths, "longmemeval*"):
@@ -25,7 +41,8 @@ def _history(case: dict[str, Any]) -> History:
     id_ = case["question_id"]
     abstains = id_.endswith("_abs")
     group, evidence = ("abstention", ()) if abstains else (case["question_type"], tuple(gold))
-    question = Question(id_, case["question"], _time(case["question_date"]), group, evidence, str(case["answer"]))
+    asked = id_, case["question"], _time(case["question_date"]), group, evidence, str(case["answer"])
+    question = Question(*asked, rule=rule_for(group))
     return History(id_, sorted(turns, key=lambda turn: turn.at), [question])
 
 

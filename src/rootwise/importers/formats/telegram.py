@@ -7,7 +7,7 @@ import ijson
 
 from rootwise.errors import InputError
 from rootwise.importers.files import File
-from rootwise.importers.json_stream import broken, events, is_json, opening_paths
+from rootwise.importers.json_stream import broken, is_json, opening_paths, values_at
 from rootwise.importers.protocol import Fit, file_importer
 from rootwise.importers.records import Entry, Options, Record, Skipped, require_me, speaker
 from rootwise.text.dates import to_utc
@@ -50,22 +50,17 @@ def _author(message: dict[str, Any]) -> str:
 
 
 def _messages(file: File) -> Iterator[tuple[str, object, dict[str, Any]] | Skipped]:
-    chat, builder, number = None, None, 0
-    with events(file) as stream:
-        try:
-            for path, event, value in stream:
-                if path in _CHAT_IDS:
-                    chat = value
-                elif path in _MESSAGES and event == "start_map":
-                    builder, number = ijson.ObjectBuilder(), number + 1
-                if builder:
-                    builder.event(event, value)
-                    if path in _MESSAGES and event == "end_map":
-                        if builder.value.get("type", "message") == "message":
-                            yield f"{file.name}, message {number}", chat, builder.value
-                        builder = None
-        except ijson.JSONError as error:
-            yield broken(f"{file.name}, from message {number} on", error)
+    chat, number = None, 0
+    try:
+        for path, value in values_at(file, (*_CHAT_IDS, *_MESSAGES)):
+            if path in _CHAT_IDS:
+                chat = value
+            elif isinstance(value, dict):
+                number += 1
+                if value.get("type", "message") == "message":
+                    yield f"{file.name}, message {number}", chat, value
+    except (ijson.JSONError, ValueError) as error:
+        yield broken(f"{file.name}, from message {number + 1} on", error)
 
 
 IMPORTER = file_importer("Telegram", fit, read)

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from rootwise.endpoints import key_for
 from rootwise.errors import InputError, ModelError
 
 if TYPE_CHECKING:
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 PROVIDERS = ("openai", "anthropic", "google", "ollama")
 
 
-def open_model(llm: object, base_url: str | None) -> "Model":
+def open_model(llm: object, base_url: str | None, api_key: str | None = None) -> "Model":
     try:
         from pydantic_ai.exceptions import UserError
         from pydantic_ai.models import Model
@@ -26,19 +27,20 @@ def open_model(llm: object, base_url: str | None) -> "Model":
         if base_url is not None and not str(base_url).startswith(("http://", "https://")):
             raise InputError(f"llm_base_url must start with http:// or https://, not {base_url!r:.60}.")
         try:
-            return _named(provider, name, base_url)
+            key = key_for(base_url, api_key, "ROOTWISE_LLM_API_KEY", f"{provider.upper()}_API_KEY")
+            return _named(provider, name, base_url, key)
         except UserError as error:
             raise ModelError(f"{llm} needs a key: set {provider.upper()}_API_KEY.") from error
     except ImportError as error:
         raise ModelError(f"Using a model needs rootwise's `llm` extra: pip install '.[llm]'. ({error})") from error
 
 
-def _named(provider: str, name: str, base_url: str | None) -> "Model":
+def _named(provider: str, name: str, base_url: str | None, key: str | None) -> "Model":
     if provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        anthropic = AnthropicProvider(base_url=base_url)
+        anthropic = AnthropicProvider(base_url=base_url, api_key=key)
         anthropic.client.max_retries = 0
         return AnthropicModel(name, provider=anthropic)
     if provider == "google":
@@ -46,13 +48,18 @@ def _named(provider: str, name: str, base_url: str | None) -> "Model":
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        return GoogleModel(name, provider=GoogleProvider(base_url=base_url, retry_options=HttpRetryOptions(attempts=1)))
+        google = GoogleProvider(base_url=base_url, api_key=key, retry_options=HttpRetryOptions(attempts=1))
+        return GoogleModel(name, provider=google)
     # Chat completions, not the Responses API, which many compatible servers lack.
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai import OpenAIProvider
 
     local = base_url or os.environ.get("OLLAMA_BASE_URL") or "http://localhost:11434/v1"
-    compatible = OllamaProvider(base_url=local) if provider == "ollama" else OpenAIProvider(base_url=base_url)
+    compatible: OllamaProvider | OpenAIProvider
+    if provider == "ollama":
+        compatible = OllamaProvider(base_url=local, api_key=key)
+    else:
+        compatible = OpenAIProvider(base_url=base_url, api_key=key)
     compatible.client.max_retries = 0
     return OpenAIChatModel(name, provider=compatible)

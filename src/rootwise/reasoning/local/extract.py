@@ -9,7 +9,6 @@ import numpy as np
 from rootwise.models.bundle import Bundle
 from rootwise.models.tagger import NOTE
 from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
-from rootwise.parallel import in_threads
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
 from rootwise.records import AREAS, SECOND_HAND, Span
@@ -46,9 +45,6 @@ def read(bundle: Bundle, turn: Turn, spans: Sequence[Span]) -> Reading:
 @dataclass(frozen=True)
 class Extractor:
     bundle: Bundle
-
-    def extract(self, turns: Sequence[Turn]) -> list[list[Evidence]]:
-        return in_threads(self.leaves, turns)
 
     def describe(self, text: str) -> Evidence:
         """The whole text as one leaf, whatever it discloses."""

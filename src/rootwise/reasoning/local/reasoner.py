@@ -1,12 +1,12 @@
 """The local judgements, behind the `Reasoner` protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Final
 
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import Claim, Rule
-from rootwise.parallel import in_threads
+from rootwise.parallel import ahead, in_threads
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.infer import Inferrer
 from rootwise.reasoning.local.relate import relation
@@ -39,8 +39,8 @@ class LocalReasoner:
         self._bundle = bundle
         self._extractor, self._inferrer = Extractor(bundle), Inferrer(bundle)
 
-    def extract(self, turns: Sequence[Turn], meter: Meter) -> list[list[Evidence]]:
-        return self._extractor.extract(turns)
+    def extract(self, turns: Sequence[Turn], meter: Meter) -> Iterator[list[Evidence]]:
+        return ahead(self._extractor.leaves, turns)
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement]:
         pairs = [(case, rival) for case in cases for rival in case.rivals]

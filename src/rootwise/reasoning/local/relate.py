@@ -5,6 +5,7 @@ from rootwise.models.encoder import DIMENSIONS
 from rootwise.nodes import Leaf
 from rootwise.reasoning.protocol import Relation
 from rootwise.text.language import is_negative, is_second_thought, may_be_english
+from rootwise.text.phrases import names_in
 from rootwise.text.terms import terms
 from rootwise.vectors import from_bytes
 
@@ -40,6 +41,13 @@ def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) 
     return "conflicts" if conflicts >= _CONFLICT else "adds"
 
 
+def restates(bundle: Bundle, leaf: Leaf, wrong: Leaf, correction: Leaf) -> bool:
+    """Whether a leaf that mentions a wrong fact rests on it: it says the same, or the correction speaks against it."""
+    judge = bundle.judge()
+    adds, repeats, _, _ = judge.relation(leaf.text, correction.text)
+    return bool(adds + repeats < 0.5 or judge.relation(leaf.text, wrong.text)[1] >= _REPEAT)
+
+
 def _may_change(earlier: Leaf, later: Leaf, history_size: int) -> bool:
     """A cheap first look, which spares the judge most pairs."""
     if earlier.attribute != "none":
@@ -58,6 +66,8 @@ def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
 
 
 def _loses_nothing(kept: str, merged: str) -> bool:
-    """A merged leaf keeps one wording, so a repeat may bring next to no words of its own, and never a denial."""
+    """A merged leaf keeps one wording, so a repeat may bring few words of its own, and no name, number or denial."""
     own, known = set(terms(merged)), set(terms(kept))
+    if not known.issuperset([*terms(" ".join(names_in(merged))), *filter(str.isdigit, own)]):
+        return False
     return len(own - known) <= 2 and not own.isdisjoint(known) and is_negative(kept) == is_negative(merged)

@@ -1,4 +1,4 @@
-"""Packs each message and node into one body that can be erased in place, and records each tree's model bundle."""
+"""Packs each message and node into one body that can be erased in place, and adds what resends are known by."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -28,6 +28,8 @@ _Columns = dict[str, Any]
 def upgrade() -> None:
     text, big = sa.Text, sa.BigInteger
     op.add_column("users", sa.Column("bundle", sa.Integer, nullable=False, server_default="1"))
+    op.add_column("arrivals", sa.Column("speaker", text, nullable=False, server_default=""))
+    op.add_column("arrivals", sa.Column("follows", big))
     op.create_table("slots", sa.Column("id", sa.Integer, primary_key=True), _required("data", sa.LargeBinary))
     op.create_table("free_slots", *(sa.Column(name, sa.Integer, primary_key=True) for name in ("capacity", "id")))
     _rebuild("messages", "id_key", _message, id_key=text, seq=big, session_key=text, at=big)
@@ -40,6 +42,18 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "sqlite":
         for owner in ("messages", "nodes"):
             op.execute(_ERASE_SLOT.format(owner=owner))
+    else:
+        _keep_out_of_statistics()
+
+
+def _keep_out_of_statistics() -> None:
+    """PostgreSQL's planner keeps sample values, which would outlive a forget. Setting a type again clears them."""
+    for table in ("messages", "nodes"):
+        op.execute(f"ALTER TABLE {table} ALTER body SET STATISTICS 0")
+    op.execute("ALTER TABLE api_keys ALTER name SET STATISTICS 0, ALTER name TYPE text")
+    for table in ("users", "messages", "pending", "arrivals", "nodes", "vetoes", "api_keys"):
+        kind = 'text COLLATE "C"' if table == "users" else "text"
+        op.execute(f"ALTER TABLE {table} ALTER user_id SET STATISTICS 0, ALTER user_id TYPE {kind}")
 
 
 def _required(name: str, kind: Any) -> sa.Column[Any]:
