@@ -2,7 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from rootwise.text.dates import iso_name, iso_period, mentioned_period, utc_offset
+from rootwise.text.dates import utc_offset
+from rootwise.text.periods import iso_name, iso_period, mentioned_period
 
 A_FRIDAY = datetime(2025, 1, 10, 15, tzinfo=UTC)
 

@@ -1,9 +1,11 @@
 """Fits a low-rank adapter and a linear head to a base transformer. `rootwise.models.transformer` runs the result."""
 
+import argparse
 import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +38,7 @@ class Adapted(nn.Module):
 
     def __init__(self, base: Base, sizes: Sequence[int], rank: int, frozen: int = 0) -> None:
         super().__init__()
-        self.base, self.sizes = base, list(sizes)
+        self.base, self.sizes, self.bfloat16 = base, list(sizes), False
         self.linears = {name: [torch.tensor(part) for part in affine] for name, affine in base.linears.items()}
         self.norms = {name: [torch.tensor(part) for part in affine] for name, affine in base.norms.items()}
         self.distances = None if base.distances is None else torch.tensor(base.distances)
@@ -65,7 +67,8 @@ class Adapted(nn.Module):
 
     def losses(self, samples: Sequence[Sample]) -> torch.Tensor:
         """For each output, the summed surprise at its right classes."""
-        logits = self(samples)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+            logits = self(samples).float()
         allowed = torch.from_numpy(np.stack([target.allowed for sample in samples for target in sample.targets]))
         parts = zip(logits.split(self.sizes, dim=1), allowed.split(self.sizes, dim=1), strict=True)
         return torch.stack([(own.logsumexp(1) - own.masked_fill(~ok, -1e4).logsumexp(1)).sum() for own, ok in parts])
@@ -76,9 +79,9 @@ class Adapted(nn.Module):
         return {name: value.detach().numpy() for name, value in parts.items()}
 
     def resume(self, weights: dict[str, np.ndarray]) -> None:
-        """Go on from what `export` gave."""
+        """Go on from what `export` gave. The head may have gained outputs since."""
         for name, own in self.export().items():
-            own[...] = weights[name]
+            own[..., : weights[name].shape[-1]] = weights[name]
 
     def _dropout(self, states: torch.Tensor) -> torch.Tensor:
         return functional.dropout(states, 0.1, self.training)
@@ -91,7 +94,7 @@ class Adapted(nn.Module):
         flat = states.flatten(0, -2)
         mapped = torch.addmm(bias, flat, weight)
         if _key(name, "in") in self.adapter:
-            mapped = mapped.addmm_(flat @ self.adapter[_key(name, "in")], self.adapter[_key(name, "out")])
+            mapped = torch.addmm(mapped, flat @ self.adapter[_key(name, "in")], self.adapter[_key(name, "out")])
         return mapped.unflatten(0, states.shape[:-1])
 
     def _attention(self, states: torch.Tensor, padding: torch.Tensor, layer: int) -> torch.Tensor:
@@ -159,3 +162,29 @@ def fit(
                 total = 0.0
         model.eval()
         yield number + 1
+
+
+def arguments(description: str, epochs: int, rate: float) -> argparse.Namespace:
+    """Reads a training script's command line, and seeds torch."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("human", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--epochs", type=int, default=epochs)
+    parser.add_argument("--rate", type=float, default=rate)
+    parser.add_argument("--resume", type=Path)
+    parser.add_argument("--bfloat16", action="store_true", help="Much faster on a processor that has it.")
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    return parser.parse_args()
+
+
+def train(
+    model: Adapted, epoch: Callable[[random.Random], Sequence[Sample]], args: argparse.Namespace,
+    shares: Sequence[float], tokens: int = 1024,
+) -> None:  # fmt: skip
+    """Fit as the command line says, and save after each epoch."""
+    model.bfloat16 = args.bfloat16
+    if args.resume:
+        model.resume(dict(np.load(args.resume)))
+    for _ in fit(model, epoch, args.epochs, args.rate, shares, tokens):
+        np.savez_compressed(args.out, **{name: value.astype(np.float16) for name, value in model.export().items()})

@@ -137,6 +137,18 @@ def bears(line: str) -> tuple[Tags, str, list[str]]:
     return ungraded_tags(label), statement, requests
 
 
+def note(line: str) -> tuple[str, str, list[str]]:
+    """The note that should decide, the one that lures, and the requests."""
+    kind, decider, lure, *requests = fields(line, 5, 5)
+    one_of(kind, ("goal", "motive", "state", "identity", "means", "fit"))
+    return decider, lure, requests
+
+
+def instruction(line: str) -> tuple[str, str, list[str]]:
+    applies, text, *requests = fields(line, 2)
+    return one_of(applies, _VALUES["applies"]), text, requests
+
+
 def query(line: str) -> tuple[str, str]:
     kind, text = fields(line, 2, 2)
     return one_of(kind, QUERY_TYPES), text

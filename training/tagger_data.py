@@ -75,6 +75,14 @@ class TaggerData:
             for entry in corpus.entries("train", "traits")
             for text in entry.lines
         ]
+        lasting = corpus.tags("instruction personal 3")
+        self.instructions = [
+            whole(text, lasting | {"applies": {applies}})
+            for applies, text, _ in corpus.read("train", "instructions", corpus.instruction)
+        ]
+        self.alone += [(2, message.text) for message in self.instructions[::2]]
+        notes = [corpus.note(line) for person in corpus.entries("train", "notes") for line in person.lines]
+        self.notes = [whole(text, {"grade": {2}})._replace(before=NOTE) for note in notes for text in note[:2]]
         self.updated = list(_updated_statements())
         queries = corpus.read("train", "queries", corpus.query)
         self.asks = [Marked(text, []) for kind, text in queries if kind != "request"]
@@ -87,10 +95,11 @@ class TaggerData:
             return rng.sample(messages, min(count, len(messages)))
 
         plain = [*self.real, *self.graded, *some(self.ungraded, 2500), *some(self.foreign, 250)]
+        plain += some(self.notes, 300)
         loose = [*some(self.facts, 2500), *some(self.topical, 700), *some(self.updated, 3500), *some(self.asks, 700)]
         # Any of these may happen to show a trait, so only some are said to show none.
         plain, loose = ([_without_trait(m) if rng.random() < 0.4 else m for m in part] for part in (plain, loose))
-        loose += self.episodes
+        loose += [*self.episodes, *self.instructions]
         rng.shuffle(loose)
         while loose:
             plain.append(

@@ -1,12 +1,8 @@
 """Fits the pair judge: `python training/train_judge.py FOLDER`, where the folder holds the people's text."""
 
-import argparse
-from pathlib import Path
-
 import human
 import numpy as np
-import torch
-from adapting import Adapted, Sample, Target, fit
+from adapting import Adapted, Sample, Target, arguments, train
 from judge_data import JudgeData
 
 from rootwise.models.bases import deberta_base
@@ -21,25 +17,14 @@ def sample(tokenizer: object, label: str, first: str, second: str) -> Sample:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("human", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=2)
-    parser.add_argument("--rate", type=float, default=1e-3)
-    parser.add_argument("--resume", type=Path)
-    args = parser.parse_args()
-    torch.manual_seed(0)
-    torch.set_flush_denormal(True)
+    args = arguments(__doc__, epochs=2, rate=1e-3)
     data, tokenizer = JudgeData(human.load(args.human)), DEBERTA.tokenizer()
     model = Adapted(deberta_base(), [len(RELATIONS), len(VERDICTS)], rank=24, frozen=3)
-    if args.resume:
-        model.resume(dict(np.load(args.resume)))
 
     def epoch(rng):
         return [sample(tokenizer, *pair) for pair in data.epoch(rng)]
 
-    for _ in fit(model, epoch, args.epochs, args.rate, [1.0, 1.0], tokens=768):
-        np.savez_compressed(args.out, **{name: value.astype(np.float16) for name, value in model.export().items()})
+    train(model, epoch, args, [1.0, 1.0], tokens=768)
 
 
 if __name__ == "__main__":

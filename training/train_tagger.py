@@ -1,16 +1,13 @@
 """Fits the tagger: `python training/train_tagger.py FOLDER`, where the folder holds the people's text."""
 
-import argparse
 import gzip
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import corpus
 import human
 import numpy as np
-import torch
-from adapting import Adapted, Sample, Target, fit
+from adapting import Adapted, Sample, Target, arguments, train
 from tagger_data import TaggerData, clause_tags
 
 from rootwise.models.bases import minilm_base
@@ -19,6 +16,7 @@ from rootwise.models.tagger import outputs, windows
 from rootwise.records import Span
 
 SHARES = {"grade": 2.0, "alone": 3.0, "joins": 0.7, "trait": 1.0, "attribute": 0.8, "weight": 0.5, "emotion": 0.2}
+SHARES |= {"kind": 0.8, "applies": 2.0}
 
 
 def samples(
@@ -38,15 +36,7 @@ def samples(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("human", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=4)
-    parser.add_argument("--rate", type=float, default=6e-4)
-    parser.add_argument("--resume", type=Path)
-    args = parser.parse_args()
-    torch.manual_seed(0)
-    torch.set_flush_denormal(True)
+    args = arguments(__doc__, epochs=4, rate=6e-4)
     texts = human.load(args.human)
     real = [message for _, message in human.labelled(texts, "train")]
     rows = gzip.decompress((args.human / "oasst_non_english.jsonl.gz").read_bytes()).splitlines()
@@ -54,16 +44,13 @@ def main() -> None:
     classes = outputs([entry.heading[0] for entry in corpus.entries("train", "traits")])
     tokenizer = MINILM.tokenizer()
     model = Adapted(minilm_base(), [len(values) for values in classes.values()], rank=48)
-    if args.resume:
-        model.resume(dict(np.load(args.resume)))
 
     def epoch(rng):
         labelled = [(message, clause_tags(message)) for message in data.epoch(rng)]
         labelled += [(corpus.Marked(text, []), [((0, len(text)), {"alone": {label}})]) for label, text in data.alone]
         return [sample for message, tags in labelled for sample in samples(tokenizer, message, tags, classes)]
 
-    for _ in fit(model, epoch, args.epochs, args.rate, [SHARES.get(name, 0.4) for name in classes]):
-        np.savez_compressed(args.out, **{name: value.astype(np.float16) for name, value in model.export().items()})
+    train(model, epoch, args, [SHARES.get(name, 0.4) for name in classes])
 
 
 if __name__ == "__main__":

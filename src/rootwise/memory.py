@@ -67,7 +67,7 @@ class Memory(Calls):
         make_reasoner = partial(open_reasoner, llm, llm_base_url, llm_api_key, bundle, config)
         settings = encoder, bundle, config, broker, count_tokens or estimate_tokens
         by_model = llm is not None and router != "local"
-        self._reopen = lambda: open_parts(db, make_reasoner, *settings, routes_by_model=by_model)
+        self._reopen = partial(open_parts, db, make_reasoner, *settings, routes_by_model=by_model)
         # By process. A forked child leaves its parent's connections and threads alone, and opens its own.
         self._opened, self._closed = {os.getpid(): self._reopen()}, False
         self._reopening = threading.Lock()

@@ -4,11 +4,11 @@ A new field needs only a default here. Renaming or removing one needs a new form
 """
 
 from datetime import datetime
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
 
-from rootwise.records import OWN_WORD, Area, Attribute, Emotion, Level, Period, Source, Standing
+from rootwise.records import OWN_WORD, Applies, Area, Attribute, Emotion, Level, Period, Source, Standing
 
 Instant = Annotated[datetime, Meta(tz=True)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
@@ -16,6 +16,17 @@ Fraction = Annotated[float, Meta(ge=0, le=1)]
 # The importance from which an answer that ignores a fact could be harmful, impossible or plainly unwanted.
 DECISIVE = 0.75
 THE_USER, SOMEONE_ELSE = "user", "other"
+
+
+class Someone(NamedTuple):
+    """A person or a pet in the user's life. `name` is empty until the user has given one."""
+
+    relation: str
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name or f"my {self.relation}"
 
 
 class Link(Struct, frozen=True):
@@ -74,8 +85,12 @@ class Leaf(_Node, frozen=True, kw_only=True, tag="leaf"):
     overrides: tuple[Source, ...] = ()
     # Whether a correction retired it, so that it was perhaps never true.
     corrected: bool = False
-    # Whom it is about.
+    # Whom it is about. Where it says only "she" or "he", this is who that is, such as "Priya" or "my sister".
     subject: str = THE_USER
+    # Each relation and name that its message pairs.
+    introduces: tuple[tuple[str, str], ...] = ()
+    # Where it applies, if it is an instruction.
+    applies: Applies = "always"
     # The past or future time that it tells of, by the speaker's clock, if it names one.
     period: Period | None = None
     # The minutes by which the speaker's clock was ahead of UTC.

@@ -28,6 +28,8 @@ ClaimKind = Literal["personality", "value", "principle", "identity", "hard_bound
 Emotion = Literal["none", "joy", "sadness", "worry", "anger"]
 # The basic facts of a life, each of which has one present value, so that a new value may replace the old.
 Attribute = Literal["none", "home", "job", "partner", "diet", "car", "phone", "school", "age", "name", "household"]
+# Where a standing instruction applies: to every reply, to some subjects, or by putting a topic off limits.
+Applies = Literal["always", "sometimes", "avoid"]
 Span = tuple[int, int]
 
 AREAS: tuple[Area, ...] = get_args(Area)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from rootwise.models.transformer import Transformer
-from rootwise.records import AREAS, Attribute, Emotion, LeafKind, Span
+from rootwise.records import AREAS, Applies, Attribute, Emotion, LeafKind, Span
 from rootwise.text.spans import prose
 from rootwise.vectors import Floats, product, softmax
 
@@ -35,6 +35,7 @@ def outputs(traits: Sequence[str]) -> dict[str, tuple[Any, ...]]:
         "trait": (*traits, "none"),
         # Of a leaf read by itself: 0 is unclear or momentary, 1 is clear but minor, and 2 is worth a line in a profile.
         "alone": (0, 1, 2),
+        "applies": get_args(Applies),
     }
 
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from typing import Generic, Literal, Protocol, TypeVar, runtime_checkable
 
 from rootwise.errors import ModelError
-from rootwise.nodes import THE_USER, Claim, Leaf, Link, Pattern, RootMemory, Rule
-from rootwise.records import Area, Attribute, Emotion, LeafKind, Message, Period, Span
+from rootwise.nodes import THE_USER, Claim, Leaf, Link, Pattern, RootMemory, Rule, Someone
+from rootwise.records import Applies, Area, Attribute, Emotion, LeafKind, Message, Period, Span
 from rootwise.results import Context, Item, Usage
 
 Relation = Literal["adds", "repeats", "conflicts", "replaces"]
@@ -57,6 +57,7 @@ class Evidence:
     worth_showing: bool = True
     attribute: Attribute = "none"
     subject: str = THE_USER
+    applies: Applies = "always"
     passing: bool = False
     verbatim: bool = False
     happened: Period | None = None
@@ -75,6 +76,8 @@ class Case:
     patterns: tuple[Pattern, ...]
     # How many leaves the rivals were picked from.
     history_size: int = 0
+    # Whom the leaf is about, if that is someone else.
+    about: Someone | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import numpy as np
 
 from rootwise.recall.keywords import Keywords
 from rootwise.records import Message, Passage, Period
-from rootwise.text.language import WORD_OR_POSSESSIVE, asks_when, speaks_of_self
+from rootwise.text.language import WORD_OR_POSSESSIVE, speaks_of_self
+from rootwise.text.questions import asks_when
 from rootwise.text.terms import STOP_WORDS, hashed_terms, terms
 from rootwise.vectors import Floats, Rows, Table, VectorTable
 

@@ -12,7 +12,7 @@ from rootwise.reasoning.protocol import Route
 from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
 from rootwise.records import Source
-from rootwise.text.dates import mentioned_period
+from rootwise.text.periods import mentioned_period
 from rootwise.vectors import Floats, Rows, best, softmax
 
 MATCHES = "matches the query"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rootwise.nodes import AnyNode, Leaf
+from rootwise.nodes import SOMEONE_ELSE, THE_USER, AnyNode, Leaf
 from rootwise.records import IndexedMessage, Source
 from rootwise.store.queries import UserRows
 from rootwise.text.terms import terms
@@ -49,19 +49,19 @@ def _contains(outer: Source, inner: Source) -> bool:
 
 
 def _nodes_that_repeat(rows: UserRows, tree: Tree, spans: Sequence[tuple[IndexedMessage, Source]]) -> Iterator[AnyNode]:
-    """Nodes in a model's words that hold a forgotten word which their own quotes lack.
+    """Nodes that hold a forgotten word which their own quotes lack.
 
-    A model also reads the turns around a message, and a pattern keeps its wording when old leaves drop off it.
+    A reasoner also reads the turns around a message, and a pattern keeps its wording when old leaves drop off it.
     """
-    if not tree.by_a_model:
-        return
     forgotten = {term for stored, span in spans for term in terms(stored.message.content[span.start : span.end])}
     sessions = {stored.message.session_id for stored, _ in spans}
-    for node in list(tree.nodes.values()):
-        if isinstance(node, Leaf) and (node.verbatim or node.sources[0].session_id not in sessions):
-            continue
-        triggers = node.triggers if isinstance(node, Leaf) else ()
-        wording = " ".join([node.text, *triggers, *(link.reason for link in node.links)])
+    for node in list(tree.nodes.values() if tree.by_a_model else tree.about_others()):
+        wording = " ".join([node.text, *(link.reason for link in node.links)])
+        if isinstance(node, Leaf):
+            if node.sources[0].session_id not in sessions:
+                continue
+            names = [*(name for _, name in node.introduces), *{node.subject} - {THE_USER, SOMEONE_ELSE}]
+            wording = " ".join(names if node.verbatim else [wording, *names, *node.triggers])
         if shared := forgotten.intersection(terms(wording)):
             sources = tree.sources(node)
             said = rows.messages_by_id(source.message_id for source in sources)

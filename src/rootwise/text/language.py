@@ -12,7 +12,6 @@ RESTATING_TERMS = frozenset(
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your|user)\b", re.IGNORECASE)
-_ASKS_WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
 # A word, and its possessive ending if it has one.
 WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
 # A few words say little about their language, so another must be this many times likelier than English.
@@ -69,10 +68,6 @@ def speaks_of_self(text: str) -> bool:
 
 def addresses_listener(text: str) -> bool:
     return bool(_SECOND_PERSON.search(text))
-
-
-def asks_when(text: str) -> bool:
-    return bool(_ASKS_WHEN.match(text))
 
 
 def is_negative(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Prepares a span of text for search."""
 
 from rootwise.records import Message, Passage, Period, Span, wall_clock
-from rootwise.text.dates import mentioned_period
+from rootwise.text.periods import mentioned_period
 from rootwise.text.terms import hashed_terms
 
 

@@ -6,8 +6,9 @@ from typing import Any, TypeVar, overload
 
 from msgspec.structs import replace
 
-from rootwise.nodes import AnyNode, Claim, Inference, Leaf, Pattern, RootMemory
+from rootwise.nodes import THE_USER, AnyNode, Claim, Inference, Leaf, Pattern, RootMemory
 from rootwise.records import Area, Attribute, Level, Source, fingerprint
+from rootwise.tree.people import People
 from rootwise.vectors import VectorTable, stack
 
 NodeType = TypeVar("NodeType", bound=AnyNode)
@@ -45,6 +46,10 @@ def _keys(node: AnyNode) -> Iterator[_Key]:
             yield "leaf theme", theme
         if not node.verbatim:
             yield "leaves", "restated"
+        if node.introduces or node.subject != THE_USER:
+            yield "leaves", "introducing" if node.introduces else "about others"
+        if node.kind == "instruction" and active:
+            yield "leaves", "instructions"
         if node.corrected:
             yield "leaves", "corrected"
         if node.attribute != "none":
@@ -72,6 +77,7 @@ class Tree:
         self._leaf_vectors = VectorTable()
         self._lookups: defaultdict[_Key, set[str]] = defaultdict(set)
         self._next_position = 0
+        self._people: People | None = None
         self.load(nodes)
 
     def __getitem__(self, id_: str) -> AnyNode:
@@ -106,6 +112,8 @@ class Tree:
                 if isinstance(node, Leaf):
                     self.leaf_ids.append(node.id)
             self.nodes[node.id] = node
+            if isinstance(node, Leaf) and node.introduces:
+                self._people = None
             for key in _keys(node):
                 self._lookups[key].add(node.id)
 
@@ -128,6 +136,7 @@ class Tree:
             if isinstance(node, Leaf):
                 leaves.add(id_)
         if leaves:
+            self._people = None
             self._leaf_vectors.delete([row for row, id_ in enumerate(self.leaf_ids) if id_ in leaves])
             self.leaf_ids = [id_ for id_ in self.leaf_ids if id_ not in leaves]
 
@@ -170,6 +179,19 @@ class Tree:
     def overriding(self, message_id: str) -> list[Leaf]:
         """The corrections that overrule part of a message."""
         return self._find("overrides", message_id)
+
+    def instructions(self) -> list[Leaf]:
+        return self._find("leaves", "instructions")
+
+    def about_others(self) -> list[Leaf]:
+        """The leaves that are about someone else, or that introduce someone."""
+        return [*self._find("leaves", "introducing"), *self._find("leaves", "about others")]
+
+    @property
+    def people(self) -> People:
+        if self._people is None:
+            self._people = People(pair for leaf in self._find("leaves", "introducing") for pair in leaf.introduces)
+        return self._people
 
     def corrected(self) -> list[Leaf]:
         """The leaves that the user has said are wrong."""

@@ -2,11 +2,16 @@
 
 from datetime import datetime, timedelta
 
-from rootwise.nodes import DECISIVE, THE_USER, Leaf
-from rootwise.reasoning.protocol import Evidence
-from rootwise.records import Message, Period, wall_clock
-from rootwise.text.dates import Tense, looks_ahead, mentioned_period, stated_duration, tells_a_beginning
+from msgspec.structs import replace
+
+from rootwise.nodes import DECISIVE, THE_USER, Leaf, Someone
+from rootwise.reasoning.protocol import Evidence, Turn
+from rootwise.records import SECOND_HAND, Message, Period, wall_clock
+from rootwise.text.language import speaks_of_self
+from rootwise.text.periods import Tense, looks_ahead, mentioned_period, stated_duration, tells_a_beginning, tense_of
+from rootwise.text.relations import introductions
 from rootwise.tree.graph import node_id
+from rootwise.tree.people import People
 
 # How long a passing state lasts, when no end is given.
 PASSING_TIME = timedelta(30)
@@ -37,6 +42,7 @@ def make_leaf(message: Message, evidence: Evidence) -> Leaf:
         emotion=evidence.emotion,
         attribute=evidence.attribute if evidence.subject == THE_USER else "none",
         subject=evidence.subject,
+        applies=evidence.applies if evidence.kind == "instruction" else "always",
         verbatim=evidence.verbatim,
         themes=evidence.themes,
         theme_chances=evidence.theme_chances,
@@ -44,10 +50,27 @@ def make_leaf(message: Message, evidence: Evidence) -> Leaf:
     )
 
 
+def with_its_people(leaf: Leaf, turn: Turn, people: People) -> Leaf:
+    """The leaf with the names that its message gives, and with whom it means by "she" or "he"."""
+    content, source = turn.message.content, leaf.sources[0]
+    before = [*(said.content for said in turn.recent if said.role == "user"), content[: source.start]]
+    introduced = introductions(" ".join([*before[:-1], content]))
+    people = people.including(introduced)
+    quote = content[source.start : source.end]
+    meant = people.antecedent(quote, before)
+    if meant is None and leaf.subject != THE_USER and not people.mentioned(leaf.text):
+        # A model leaves out "my", and a note-taker leaves out the subject.
+        meant = next((someone for text in (quote, before[-1]) for _, someone in people.mentioned(text)[-1:]), None)
+    if meant and (leaf.subject != THE_USER or not speaks_of_self(quote)) and turn.message.origin not in SECOND_HAND:
+        leaf = replace(leaf, subject=meant.label, attribute="none")
+    concerned = {*people.in_leaf(leaf), *(someone for _, someone in people.mentioned(quote))}
+    return replace(leaf, introduces=tuple(pair for pair in introduced if Someone(*pair) in concerned))
+
+
 def _tense(evidence: Evidence, quote: str) -> Tense:
     if evidence.kind == "goal" or looks_ahead(quote):
         return "future"
-    return "nearest" if evidence.passing else "past"
+    return tense_of(quote) if evidence.passing or evidence.kind == "event" else "past"
 
 
 def _expected_end(message: Message, evidence: Evidence, period: Period | None) -> datetime | None:

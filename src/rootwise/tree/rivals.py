@@ -8,6 +8,7 @@ from rootwise.reasoning.protocol import Relation, in_order
 from rootwise.records import Standing, fingerprint
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
+from rootwise.tree.people import People
 from rootwise.vectors import Floats, best, stack
 
 _NEAREST_RIVALS, _LEAST_SIMILARITY = 4, 0.1
@@ -15,7 +16,7 @@ _NEAREST_RIVALS, _LEAST_SIMILARITY = 4, 0.1
 _RECENT_LEAVES = 200
 
 
-def find_rivals(tree: Tree, batch: Sequence[Leaf]) -> list[tuple[Leaf, ...]]:
+def find_rivals(tree: Tree, batch: Sequence[Leaf], people: People) -> list[tuple[Leaf, ...]]:
     """For each new leaf, the nearest leaves in the tree or earlier in the batch, and basic facts that it may end."""
     vectors = stack([leaf.vector for leaf in batch])
     found = []
@@ -35,6 +36,11 @@ def find_rivals(tree: Tree, batch: Sequence[Leaf]) -> list[tuple[Leaf, ...]]:
         if leaf.attribute != "none":
             same = [*tree.with_attribute(leaf.attribute), *(old for old in before if old.attribute == leaf.attribute)]
             rivals += [old for old in same if _can_meet(leaf, old)][-2 * _NEAREST_RIVALS :]
+        if someone := people.subject_of(leaf):
+            # Each person's facts change on their own, whatever the user calls them this time.
+            rivals = [rival for rival in rivals if people.subject_of(rival) in (None, someone)]
+            others = [old for old in (*tree.about_others()[-_RECENT_LEAVES:], *before) if old.area == leaf.area]
+            rivals += [old for old in others if _can_meet(leaf, old) and people.subject_of(old) == someone][-2:]
         found.append(tuple({rival.id: rival for rival in rivals}.values()))
     return found
 

@@ -11,7 +11,7 @@ from rootwise.tree.attach import attach, candidate_patterns
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.context import ReasoningContext
 from rootwise.tree.graph import Tree
-from rootwise.tree.leaves import make_leaf
+from rootwise.tree.leaves import make_leaf, with_its_people
 from rootwise.tree.rivals import find_rivals, merge_repeat, settle_rivals
 
 Extracted = tuple[Turn, Sequence[Evidence] | ModelError]
@@ -25,10 +25,10 @@ def write(tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext)
     leaves, failed = _new_leaves(tree, extracted, context)
     if not leaves:
         return failed
-    patterns = tree.active(Pattern)
+    patterns, people = tree.active(Pattern), tree.people.including(pair for n in leaves for pair in n.introduces)
     cases = [
-        Case(leaf, rivals, candidate_patterns(leaf, patterns), len(tree.leaf_ids) + place)
-        for place, (leaf, rivals) in enumerate(zip(leaves, find_rivals(tree, leaves), strict=True))
+        Case(leaf, rivals, candidate_patterns(leaf, patterns), len(tree.leaf_ids) + place, people.subject_of(leaf))
+        for place, (leaf, rivals) in enumerate(zip(leaves, find_rivals(tree, leaves, people), strict=True))
     ]
     judged = list(zip(cases, context.reasoner.validate(cases, context.meter), strict=True))
     failed |= {case.leaf.sources[0].message_id: result for case, result in judged if isinstance(result, ModelError)}
@@ -43,7 +43,7 @@ def write(tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext)
 def _new_leaves(
     tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext
 ) -> tuple[list[Leaf], dict[str, ModelError]]:
-    leaves, failed = {}, {}
+    leaves, failed, people = {}, {}, tree.people
     for turn, found in extracted:
         message = turn.message
         if isinstance(found, ModelError):
@@ -52,7 +52,8 @@ def _new_leaves(
         # A message is read again after a forget, and what it still supports must not come twice.
         taken = [source for leaf in tree.quoting(message.id) for source in leaf.sources]
         for evidence in found:
-            leaf = make_leaf(message, evidence)
+            leaf = with_its_people(make_leaf(message, evidence), turn, people)
+            people = people.including(leaf.introduces)
             secret = holds_secret(leaf.text) or holds_secret(message.content[slice(*evidence.span)])
             if not secret and not any(leaf.sources[0].overlaps(source) for source in taken):
                 leaves[leaf.id] = leaf

@@ -11,7 +11,7 @@ from rootwise.reasoning.llm.replies import Shape, pick
 from rootwise.reasoning.local.second_opinion import SecondOpinion
 from rootwise.reasoning.protocol import Evidence, Meter, Turn
 from rootwise.records import Area, Attribute, Emotion, LeafKind, Span, wall_clock
-from rootwise.text.dates import iso_period
+from rootwise.text.periods import iso_period
 from rootwise.text.spans import passages
 
 INSTRUCTIONS = """\
@@ -152,6 +152,7 @@ def _checked(leaf: Leaf, piece: Piece, check: SecondOpinion, meter: Meter) -> Ev
         emotion=leaf.emotion,
         attribute="none" if not answers and check.surely_not_about(quote, leaf.attribute) else leaf.attribute,
         subject=SOMEONE_ELSE if leaf.about_other else THE_USER,
+        applies=check.where_it_applies(quote) if leaf.kind == "instruction" else "always",
         happened=iso_period(leaf.happened),
         # Weak models copy the message's own date, which would end a lasting fact overnight.
         expected_end=ends.end if ends and ends.end - wall_clock(message) > timedelta(1) else None,

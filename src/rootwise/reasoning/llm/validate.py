@@ -9,7 +9,7 @@ from rootwise.reasoning.llm.replies import Shape, pick
 from rootwise.reasoning.local.second_opinion import surely_wrong
 from rootwise.reasoning.protocol import STRONG, WEAK, Case, Judgement, Meter, Verdict
 from rootwise.records import Period
-from rootwise.text.dates import iso_name
+from rootwise.text.periods import iso_name
 from rootwise.text.sensitive import guesses
 
 INSTRUCTIONS = """\

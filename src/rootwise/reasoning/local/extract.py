@@ -100,6 +100,7 @@ class Extractor:
             emotion=if_sure("emotion", "none"),
             attribute=if_sure("attribute", "none"),
             subject=SOMEONE_ELSE if if_sure("other", False) else THE_USER,
+            applies=likeliest("applies"),
             passing=likeliest("passing"),
             verbatim=True,
         )

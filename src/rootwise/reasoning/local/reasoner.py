@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Final
 
 from rootwise.models.bundle import Bundle
-from rootwise.nodes import Claim, Rule
+from rootwise.nodes import Claim, Leaf, Rule
 from rootwise.parallel import ahead, in_threads
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.infer import Inferrer
-from rootwise.reasoning.local.relate import relation
+from rootwise.reasoning.local.relate import in_the_same_words, relation
 from rootwise.reasoning.local.router import route_locally
 from rootwise.reasoning.outline import outline
 from rootwise.reasoning.protocol import (
@@ -21,6 +21,7 @@ from rootwise.reasoning.protocol import (
     Meter,
     PatternWithLeaves,
     Proposal,
+    Relation,
     RootWithFacts,
     Route,
     Turn,
@@ -32,7 +33,7 @@ from rootwise.results import Usage
 class LocalReasoner:
     name: Final = "local"
     instant: Final = True
-    context_turns: Final = 1
+    context_turns: Final = 2
     consolidate_after: Final = 1
 
     def __init__(self, bundle: Bundle) -> None:
@@ -44,7 +45,7 @@ class LocalReasoner:
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement]:
         pairs = [(case, rival) for case in cases for rival in case.rivals]
-        found = in_threads(lambda p: relation(self._bundle, *in_order(p[0].leaf, p[1]), p[0].history_size), pairs)
+        found = in_threads(lambda pair: self._relation(*pair), pairs)
         judged = {(case.leaf.id, rival.id): how for (case, rival), how in zip(pairs, found, strict=True)}
         return [
             Judgement(
@@ -53,6 +54,11 @@ class LocalReasoner:
             )
             for case in cases
         ]
+
+    def _relation(self, case: Case, rival: Leaf) -> Relation:
+        leaves = in_order(case.leaf, rival)
+        earlier, later = (in_the_same_words(leaf, case.about) for leaf in leaves) if case.about else leaves
+        return relation(self._bundle, earlier, later, case.history_size)
 
     def name_patterns(self, clusters: Sequence[Cluster], meter: Meter) -> list[Proposal]:
         return list(filter(None, map(self._inferrer.name_pattern, clusters)))

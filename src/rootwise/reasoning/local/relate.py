@@ -1,11 +1,14 @@
 """Judges how a later leaf stands to an earlier one. In doubt, both facts stay."""
 
+from msgspec.structs import replace
+
 from rootwise.models.bundle import Bundle
 from rootwise.models.encoder import DIMENSIONS
-from rootwise.nodes import Leaf
+from rootwise.nodes import Leaf, Someone
 from rootwise.reasoning.protocol import Relation
 from rootwise.text.language import is_negative, is_second_thought, may_be_english
 from rootwise.text.phrases import names_in
+from rootwise.text.relations import by_relation
 from rootwise.text.terms import terms
 from rootwise.vectors import from_bytes
 
@@ -39,6 +42,11 @@ def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) 
     if may_repeat and repeats >= _REPEAT:
         return "repeats"
     return "conflicts" if conflicts >= _CONFLICT else "adds"
+
+
+def in_the_same_words(leaf: Leaf, someone: Someone) -> Leaf:
+    """The judge cannot know that "Priya" and "she" are "my sister", so it reads the last in place of the others."""
+    return replace(leaf, text=by_relation(leaf.text, *someone, by_pronoun=leaf.subject == someone.label))
 
 
 def restates(bundle: Bundle, leaf: Leaf, wrong: Leaf, correction: Leaf) -> bool:

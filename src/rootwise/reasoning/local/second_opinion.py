@@ -6,8 +6,8 @@ from rootwise.nodes import Leaf
 from rootwise.reasoning.local.extract import Extractor, read
 from rootwise.reasoning.local.relate import similarity
 from rootwise.reasoning.protocol import Relation, Turn, in_order
-from rootwise.records import Attribute, Span
-from rootwise.text.language import contradicts, is_english
+from rootwise.records import Applies, Attribute, Span
+from rootwise.text.language import contradicts, is_english, may_be_english
 from rootwise.text.spans import clauses, sentences
 from rootwise.text.terms import words
 
@@ -36,6 +36,10 @@ class SecondOpinion:
         tagger = self.extractor.bundle.tagger()
         [chances] = tagger.read(quote, [(0, len(quote))])["attribute"]
         return bool(chances[tagger.outputs["attribute"].index(attribute)] < _NO_CHANCE)
+
+    def where_it_applies(self, instruction: str) -> Applies:
+        """In another language it is taken to apply always, so that the assistant at least sees it."""
+        return self.extractor.describe(instruction).applies if may_be_english(instruction) else "always"
 
     def standing_alone(self, turn: Turn, span: Span) -> Span | None:
         """The words around a quote that make sense by themselves, if there are any."""
