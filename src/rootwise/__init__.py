@@ -7,7 +7,19 @@ from rootwise.config import Config
 from rootwise.errors import InputError, ModelError, NotFoundError, RootwiseError, StoreError
 from rootwise.records import ApiKey, Message, Source
 from rootwise.remote_embedding import OpenAIEmbedder
-from rootwise.results import Answer, Context, Explanation, ImportReport, Item, Node, Receipt, Status, Usage
+from rootwise.results import (
+    Answer,
+    Context,
+    Explanation,
+    ImportReport,
+    Item,
+    Match,
+    Node,
+    Person,
+    Receipt,
+    Status,
+    Usage,
+)
 
 if TYPE_CHECKING:
     from rootwise.async_memory import AsyncMemory
@@ -30,12 +42,14 @@ __all__ = [
     "ImportReport",
     "InputError",
     "Item",
+    "Match",
     "Memory",
     "Message",
     "ModelError",
     "Node",
     "NotFoundError",
     "OpenAIEmbedder",
+    "Person",
     "Receipt",
     "RootwiseError",
     "Source",

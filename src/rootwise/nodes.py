@@ -28,6 +28,11 @@ class Someone(NamedTuple):
     def label(self) -> str:
         return self.name or f"my {self.relation}"
 
+    @property
+    def is_one_person(self) -> bool:
+        """Two mentions of "my friend" need not be of the same one."""
+        return bool(self.name) or self.relation not in ("friend", "colleague", "cousin", "neighbour")
+
 
 class Link(Struct, frozen=True):
     """An edge down to evidence. A positive weight supports the parent and a negative one conflicts with it."""
@@ -69,6 +74,8 @@ class _Node(Struct, frozen=True, kw_only=True, tag_field="level"):
     links: tuple[Link, ...] = ()
     # Whether it has changed since the last consolidation.
     unconsolidated: bool = True
+    # That of its messages. Nodes of different scopes never meet.
+    scope: str | None = None
 
     @property
     def active(self) -> bool:

@@ -50,8 +50,8 @@ def id_key(message_id: str) -> str:
     return fingerprint("id", message_id)
 
 
-def session_key(session_id: str | None) -> str:
-    return fingerprint("session", session_id or "")
+def session_key(session_id: str | None, scope: str | None = None) -> str:
+    return fingerprint("session", session_id or "", *filter(None, [scope]))
 
 
 class Period(NamedTuple):
@@ -102,6 +102,7 @@ class Message:
     name: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     utc_offset: int = 0
+    scope: str | None = None
 
     def source(self, start: int, end: int) -> Source:
         return Source(self.id, start, end, self.origin, self.at, self.session_id)
@@ -124,13 +125,30 @@ class Passage(NamedTuple):
     mentions_to: float
 
 
+class Rating(NamedTuple):
+    """Whether part of a message, or the inference `node_id` that rests on it, bore on a request.
+
+    The request's words are not kept, only its vector from the bundle's encoder.
+    """
+
+    start: int
+    end: int
+    node_id: str
+    request: bytes
+    helpful: bool
+
+
 class IndexedMessage(NamedTuple):
-    """A message with its place in the user's history, its passages, and a vector for each of them."""
+    """A message with its place in the user's history, its passages, and a vector for each of them.
+
+    Ratings are kept here, so that they outlast a rebuild and are erased with the message.
+    """
 
     message: Message
     seq: int
     passages: tuple[Passage, ...]
     vectors: bytes
+    ratings: tuple[Rating, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,10 +169,11 @@ class Arrival:
 
 @dataclass(frozen=True, slots=True)
 class ApiKey:
-    """A key to the server, less its secret. It reaches one user, or all if `user_id` is None."""
+    """A key to the server, less its secret. It reaches one user, or all if `user_id` is None, and any `scope`."""
 
     id: str
     user_id: str | None
     name: str
     created_at: datetime
     revoked_at: datetime | None = None
+    scope: str | None = None

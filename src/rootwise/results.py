@@ -84,6 +84,7 @@ class Node:
     supports: tuple[str, ...]
     conflicts: tuple[str, ...]
     triggers: tuple[str, ...]
+    scope: str | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Item:
     sources: tuple[Source, ...]
     tokens: int
     reason: str
+    # Its whole line, with the speaker, dates and marks.
+    line: str = ""
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,27 @@ class Context:
 
     def __str__(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True)
+class Match:
+    """A node, or a passage of a message. `score` orders the matches of one search."""
+
+    id: str
+    level: Level
+    text: str
+    sources: tuple[Source, ...]
+    score: float
+    outdated: bool
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone in the user's life, or a pet. `name` is None until the user has given one."""
+
+    name: str | None
+    relation: str
+    leaves: tuple[Node, ...]
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,23 @@ def softmax(scores: NDArray[Any]) -> NDArray[Any]:
     return shares
 
 
+def standard(scores: Floats) -> Floats:
+    scaled: Floats = (scores - scores.mean()) / (scores.std() + np.float32(1e-6))
+    return scaled
+
+
+def sigmoid(logits: Any) -> Any:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def best_within(scores: NDArray[Any], count: int, mask: NDArray[np.bool_] | None) -> Rows:
+    """Like `best`, among the positions that a mask allows."""
+    if mask is None:
+        return best(scores, count)
+    rows = best(np.where(mask, scores, -np.inf), count)
+    return rows[mask[rows]]
+
+
 def best(scores: NDArray[Any], count: int) -> Rows:
     """The positions of the highest scores, best first."""
     rows = np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))

@@ -36,6 +36,35 @@ def profile(shell: Shell, **arguments: Any) -> None:
         _show_context(shell, memory.profile(**arguments), "describes them")
 
 
+@command(request=requests.Search)
+def search(shell: Shell, **arguments: Any) -> None:
+    """List the messages and nodes that match a query, best first."""
+    with shell.open(reasoning=False) as memory:
+        found = memory.search(**arguments)
+    rows = [
+        (
+            f"{match.score:.3f}",
+            match.id,
+            day(match.sources[0].at),
+            ("[outdated] " if match.outdated else "") + match.text,
+        )
+        for match in found
+    ]
+    shell.show(found, "\n".join("  ".join(map(one_line, row)) for row in rows) or "Nothing matches.")
+
+
+@command(request=requests.ListPeople)
+def people(shell: Shell, **arguments: Any) -> None:
+    """List the people and pets in the user's life, with what is known of each."""
+    with shell.open(reasoning=False) as memory:
+        found = memory.people(**arguments)
+    lines = []
+    for person in found:
+        lines.append(one_line(f"{person.name} ({person.relation})" if person.name else person.relation.capitalize()))
+        lines += [f"  {one_line(leaf.text)} ({day(leaf.sources[0].at)})" for leaf in person.leaves]
+    shell.show(found, "\n".join(lines) or "Nobody is known yet.")
+
+
 @command(request=requests.Ask)
 def ask(shell: Shell, router: Router = None, **arguments: Any) -> None:
     """Have the model answer from memory, with citations. Needs --llm."""

@@ -108,12 +108,13 @@ def create_key(
     shell: Shell,
     all_users: Annotated[bool, typer.Option("--all-users", help="Reach every user, and not only --user.")] = False,
     name: Annotated[str, typer.Option(help="What the key is for.")] = "key",
+    scope: Annotated[str | None, typer.Option(help="The one scope in which it may add and recall.")] = None,
 ) -> None:
     """Make a key, and print its secret once."""
     if all_users and shell.user != os.environ.get("ROOTWISE_USER", Shell.user):
         raise InputError("Give --user or --all-users, not both.")
     with shell.open(reasoning=False, creating=True) as memory:
-        key, secret = memory.keys.create(user_id=None if all_users else shell.user, name=name)
+        key, secret = memory.keys.create(user_id=None if all_users else shell.user, name=name, scope=scope)
     warn(f"Key {key.id} reaches {'all users' if all_users else repr(key.user_id)}. It cannot be shown again.")
     shell.show({"id": key.id, "user_id": key.user_id, "secret": secret}, secret)
 

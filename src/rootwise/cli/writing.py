@@ -71,6 +71,14 @@ def correct(shell: Shell, **arguments: Any) -> None:
     shell.show(receipt, f"Corrected {arguments['id']} with {receipt.created[0]}.")
 
 
+@command(request=requests.Feedback)
+def feedback(shell: Shell, **arguments: Any) -> None:
+    """Say whether a node or a message bore on a request."""
+    with shell.open(reasoning=False) as memory:
+        receipt = memory.feedback(**arguments)
+    shell.show(receipt, f"Requests like that will {'recall it' if arguments['helpful'] else 'leave it out'}.")
+
+
 @command(request=requests.Forget)
 def forget(
     shell: Shell,
@@ -78,8 +86,17 @@ def forget(
     **arguments: Any,
 ) -> None:
     """Erase one target for good, with its echoes and all that was derived from it. In a terminal it asks first."""
-    if len([name for name in ("message_id", "node_id", "session_id", "everything") if arguments[name]]) != 1:
-        raise InputError("Give exactly one of --message, --node, --session and --everything.")
+    if (
+        len(
+            [
+                name
+                for name in ("message_id", "node_id", "session_id", "scope", "until", "everything")
+                if arguments[name]
+            ]
+        )
+        != 1
+    ):
+        raise InputError("Give exactly one of --message, --node, --session, --scope, --until and --everything.")
     with shell.open() as memory:
 
         def told(receipt: Receipt, *, dry_run: bool) -> list[str]:

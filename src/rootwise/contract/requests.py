@@ -31,12 +31,13 @@ from rootwise.contract.arguments import (
 from rootwise.contract.values import moment
 from rootwise.errors import InputError
 from rootwise.records import Message
-from rootwise.results import Answer, Context, Explanation, ImportReport, Node, Receipt, Status
+from rootwise.results import Answer, Context, Explanation, ImportReport, Match, Node, Person, Receipt, Status
 
 Result = TypeVar("Result")
 
 _Query = Annotated[Turns, "A string, or the latest messages."]
 _Budget = Annotated[Budget, "The most tokens in the context."]
+_SeenFrom = Annotated[OptionalId, "An app, agent or repository. What was said in any other scope is left out."]
 _Progress = Annotated[Reporter, "Called with a stage's name, how much is done, and the total if it is known."]
 
 
@@ -65,7 +66,8 @@ class AtATime(Request[Result]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Narrowed(AtATime[Context]):
+class Narrowed(AtATime[Result]):
+    scope: _SeenFrom = None
     since: Annotated[Moment, "Only what was said from this time on."] = None
     until: Annotated[LastMoment, "Only what was said up to this time."] = None
     where: Annotated[JsonObject, "Only messages whose metadata has these values. A list means any of its own."] = None
@@ -90,11 +92,12 @@ class Add(Request[Receipt]):
     session_id: Annotated[OptionalId, Option("--session"), "The conversation that they belong to."] = None
     at: Annotated[Moment, "When they were said, as ISO 8601 or an epoch. Default: now."] = None
     metadata: Annotated[JsonObject, "JSON values to keep with them, which `where` can select."] = None
+    scope: Annotated[OptionalId, "The app, agent or repository in which alone they are to be recalled."] = None
     wait: Annotated[Switch, Option(None), "Whether to understand them now, and not in the background."] = True
 
 
 @dataclass(frozen=True)
-class Recall(Narrowed):
+class Recall(Narrowed[Context]):
     """What bears on a request, within a token budget."""
 
     route = "POST /recall"
@@ -106,12 +109,44 @@ class Recall(Narrowed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Profile(Narrowed):
+class Profile(Narrowed[Context]):
     """Who this person is, for a system prompt."""
 
     route = "POST /profile"
 
     budget: _Budget = 500
+
+
+@dataclass(frozen=True)
+class Search(Narrowed[list[Match]]):
+    """The messages and nodes that match a query, best first, with no budget and no rendering."""
+
+    route = "POST /search"
+
+    query: _Query
+    _: KW_ONLY
+    limit: Annotated[Budget, "The most to return."] = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListPeople(Request[list[Person]]):
+    """The people and pets in the user's life, with what is known of each."""
+
+    route = "GET /people"
+
+    scope: _SeenFrom = None
+
+
+@dataclass(frozen=True)
+class Feedback(Request[Receipt]):
+    """Say whether an item bore on a request. This user's like requests then recall it, or leave it out."""
+
+    route = "POST /feedback"
+
+    query: _Query
+    id: Annotated[Id, "The id of a node or a message."]
+    _: KW_ONLY
+    helpful: Annotated[Switch, Option("--helpful/--unhelpful"), "Whether it bore on the request."]
 
 
 @dataclass(frozen=True)
@@ -123,6 +158,7 @@ class Ask(AtATime[Answer]):
     query: _Query
     _: KW_ONLY
     budget: _Budget = 1500
+    scope: _SeenFrom = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,14 +215,18 @@ class Forget(Request[Receipt]):
     message_id: Annotated[OptionalId, Option("--message"), "The id of a message."] = None
     node_id: Annotated[OptionalId, Option("--node"), "The id of a node."] = None
     session_id: Annotated[OptionalId, Option("--session"), "The id of a session."] = None
+    scope: Annotated[OptionalId, "All that was said in this scope."] = None
+    until: Annotated[LastMoment, "All that was said up to this time."] = None
     everything: Annotated[Switch, "All about this user."] = False
     dry_run: Annotated[Switch, "Only show what would go."] = False
 
     def __post_init__(self) -> None:
-        given = self.message_id, self.node_id, self.session_id, self.everything
+        given = self.message_id, self.node_id, self.session_id, self.scope, self.until, self.everything
         targets = [target for target in given if target is not None and target is not False]
         if not isinstance(self.everything, bool) or len(targets) != 1:
-            raise InputError("forget takes exactly one of message_id, node_id, session_id and everything=True.")
+            raise InputError(
+                "forget takes exactly one of message_id, node_id, session_id, scope, until and everything=True."
+            )
         super().__post_init__()
 
 

@@ -11,12 +11,11 @@ from rootwise.adapters import ForeignMemory
 from rootwise.embedding import minilm
 from rootwise.evals.cases import Turn
 from rootwise.evals.reranker import Reranker
-from rootwise.recall.corpus import standard
 from rootwise.recall.keywords import Keywords
 from rootwise.results import Usage
 from rootwise.text.spans import passages
 from rootwise.text.terms import hashed_terms
-from rootwise.vectors import Floats, VectorTable, best
+from rootwise.vectors import Floats, VectorTable, best, standard
 
 Method = Literal["bm25", "dense", "hybrid", "rerank"]
 _RERANKED = 40
@@ -56,7 +55,7 @@ class Passages:
 
     def bm25(self, query: str) -> Floats:
         scores = np.zeros(len(self.rows), np.float32)
-        for rows, strength, rarity in self._keywords.hits(hashed_terms(query)):
+        for _, rows, strength, rarity in self._keywords.hits(hashed_terms(query)):
             scores[rows] += rarity * strength
         return scores
 

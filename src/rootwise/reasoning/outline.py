@@ -4,10 +4,7 @@ from collections.abc import Iterable
 
 from rootwise.nodes import Leaf, Rule
 
-_BY_KIND = {
-    "boundary": "Rule out anything that goes against this.",
-    "instruction": "Follow this instruction.",
-}
+_BOUNDARY_RULE = "Rule out anything that goes against this."
 _DECISIVE_RULE = "Check that the answer is safe and practical, given this."
 
 
@@ -22,4 +19,6 @@ def outline(leaves: Iterable[Leaf]) -> list[Rule]:
 def _rule(leaf: Leaf) -> str:
     if not leaf.decisive:
         return ""
-    return _BY_KIND.get(leaf.kind) or (_DECISIVE_RULE if leaf.area == "health" else "")
+    if leaf.kind == "boundary":
+        return _BOUNDARY_RULE
+    return _DECISIVE_RULE if leaf.area == "health" else ""

@@ -14,6 +14,7 @@ Relation = Literal["adds", "repeats", "conflicts", "replaces"]
 STRONG, WEAK = 1.0, 0.5
 # The occasions of evidence that a pattern needs, and that a claim needs.
 PATTERN_OCCASIONS, CLAIM_OCCASIONS = 3, 4
+_PERSONAL = 0.2
 _SAME_SITTING = timedelta(hours=6)
 _Node = TypeVar("_Node")
 _Support = TypeVar("_Support")
@@ -143,6 +144,11 @@ class Route:
     leaves: tuple[str, ...] | None = None
     claims: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
+
+    @property
+    def personal(self) -> bool:
+        """Whether the answer may well depend on who asks."""
+        return self.facts + self.advice + self.character >= _PERSONAL
 
 
 class Reasoner(Protocol):

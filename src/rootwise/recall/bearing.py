@@ -24,7 +24,7 @@ class Bearings:
     def __init__(self, maps: Maps, tree: Tree) -> None:
         self._maps, self._tree = maps, tree
         self.importance = Table()
-        self._rows: dict[str, int] = {}
+        self.rows: dict[str, int] = {}
         self._facts, self._episodes, self._triggers = VectorTable(), VectorTable(), VectorTable()
         self._trigger_owner = Table(np.intp)
 
@@ -32,10 +32,10 @@ class Bearings:
         """Take in the new and changed leaves of the tree."""
         new = []
         for leaf in leaves:
-            if leaf.id in self._rows:
-                self.importance.values[self._rows[leaf.id]] = leaf.importance
+            if leaf.id in self.rows:
+                self.importance.values[self.rows[leaf.id]] = leaf.importance
                 continue
-            row = self._rows[leaf.id] = len(self._rows)
+            row = self.rows[leaf.id] = len(self.rows)
             new.append(leaf.importance)
             if len(leaf.router_vectors) > _VECTOR_BYTES:
                 triggers = from_bytes(leaf.router_vectors[_VECTOR_BYTES:]).reshape(-1, DIMENSIONS)
@@ -51,6 +51,11 @@ class Bearings:
             np.maximum.at(matched, self._trigger_owner.values, self._triggers.similarities(router_vector))
             strength = strength + np.maximum(matched - _TRIGGER_FLOOR, 0)
         return strength - self._crowding(strength if mask is None else np.where(mask, strength, -np.inf))
+
+    def of_leaves(self, leaves: Sequence[Leaf], router_vector: Floats) -> Floats:
+        """How much each of a few leaves bears on a request, by the learned map alone."""
+        facts = self._mapped(self._facts, self._maps.fact).values[[self.rows[leaf.id] for leaf in leaves]]
+        return product(facts, self._maps.request(router_vector))
 
     def on_character(self, router_vector: Floats) -> Floats:
         """How much each leaf shows of the side of a person that a question asks about."""

@@ -1,4 +1,4 @@
-"""Narrows a recall by time, metadata, session and life area."""
+"""Narrows a recall by scope, time, metadata, session and life area."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,6 +19,10 @@ class Filter:
     where: Mapping[str, Any] = field(default_factory=dict)
     exclude_session: str | None = None
     exclude_areas: frozenset[str] = frozenset()
+    scope: str | None = None
+
+    def reaches(self, scope: str | None) -> bool:
+        return scope is None or scope == self.scope
 
     @property
     def narrows(self) -> bool:
@@ -26,19 +30,27 @@ class Filter:
 
     def passage_mask(self, index: Index) -> np.ndarray | None:
         """Which passages may be ranked, or None for all."""
-        mask = None if self.exclude_session is None else ~index.corpus.in_session(self.exclude_session)
+        masks = [index.corpus.seen_from(self.scope)] if index.corpus.has_scopes else []
+        if self.exclude_session is not None:
+            masks.append(~index.corpus.in_session(self.exclude_session))
         if self.narrows:
-            inside = np.array([self._within(entry.message) for entry in index.corpus.entries], bool)
-            return inside if mask is None else mask & inside
-        return mask
+            masks.append(np.array([self._within(entry.message) for entry in index.corpus.entries], bool))
+        return np.logical_and.reduce(masks) if masks else None
 
     def leaf_mask(self, index: Index) -> np.ndarray | None:
-        if not self.narrows:
-            return None
-        return np.array([self._said_within(index, index.tree.leaf(id_)) for id_ in index.tree.leaf_ids], bool)
+        masks = [index.corpus.seen_from(self.scope)[index.leaf_rows()]] if index.corpus.has_scopes else []
+        if self.narrows:
+            masks.append(
+                np.array([self._said_within(index, index.tree.leaf(id_)) for id_ in index.tree.leaf_ids], bool)
+            )
+        return np.logical_and.reduce(masks) if masks else None
 
     def allows_span(self, index: Index, span: Source) -> bool:
         """A life area takes with it the words that its leaves quote, and the assistant's replies to them."""
+        message = index.messages[span.message_id]
+        in_the_prompt = self.exclude_session is not None and message.session_id == self.exclude_session
+        if in_the_prompt or not self.reaches(message.scope) or (self.narrows and not self._within(message)):
+            return False
         if not self.exclude_areas:
             return True
         answered = index.tree.quoting(index.answers.get(span.message_id, ""))
@@ -46,6 +58,8 @@ class Filter:
 
     def allows(self, index: Index, node: AnyNode) -> bool:
         """An inference may tell of any of its evidence, so all of that must be inside the filter."""
+        if not self.reaches(node.scope):
+            return False
         if not (self.narrows or self.exclude_areas or self.exclude_session):
             return True
         leaves = index.tree.leaves(node)

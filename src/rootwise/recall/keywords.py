@@ -16,6 +16,7 @@ _ROW_BITS = np.uint64(32)
 class Hits(NamedTuple):
     """One term's rows. Its BM25 score in each is `rarity * strength`."""
 
+    term: int
     rows: Rows
     strength: Floats
     rarity: float
@@ -56,12 +57,14 @@ class Keywords:
         size = len(self._lengths)
         if not size:
             return
-        firsts = np.unique(np.frombuffer(query, _HASH)).astype(np.uint64) << _ROW_BITS
+        wanted = np.unique(np.frombuffer(query, _HASH))
+        firsts = wanted.astype(np.uint64) << _ROW_BITS
         bounds = np.stack([firsts, firsts | np.uint64(2**32 - 1)], axis=1)
-        for ranges in zip(*(segment.keys.searchsorted(bounds).tolist() for segment in self._segments), strict=True):
+        places = [segment.keys.searchsorted(bounds).tolist() for segment in self._segments]
+        for term, *ranges in zip(wanted.tolist(), *places, strict=True):
             found = list(zip(self._segments, (slice(*ends) for ends in ranges), strict=True))
             rows = np.concatenate([segment.keys[part] for segment, part in found]).astype(np.uint32).astype(np.intp)
             counts = np.concatenate([segment.counts[part] for segment, part in found])
             length = self._lengths.values[rows] * (_LENGTH_WEIGHT * size / (self._total or 1))
             strength = (_SATURATION + 1) * counts / (counts + _SATURATION * (1 - _LENGTH_WEIGHT + length))
-            yield Hits(rows, strength, math.log(1 + (size - len(rows) + 0.5) / (len(rows) + 0.5)))
+            yield Hits(term, rows, strength, math.log(1 + (size - len(rows) + 0.5) / (len(rows) + 0.5)))

@@ -1,11 +1,12 @@
-"""Chooses the lines that give the most value, less a cost for each token, within the budget."""
+"""Chooses the lines that give the most value for each token, until they stop being worth it or the budget is spent."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rootwise.nodes import Leaf, RootMemory
+from rootwise.nodes import AnyNode, RootMemory
 from rootwise.recall.index import Index
-from rootwise.recall.render import Chosen, Line, render
+from rootwise.recall.lines import INSTRUCTIONS, Line
+from rootwise.recall.render import Chosen, render
 from rootwise.records import Source
 from rootwise.results import Context
 from rootwise.text.safety import CLOSING, OPENING
@@ -13,42 +14,46 @@ from rootwise.text.safety import CLOSING, OPENING
 # Once less than this is left, or this many lines in a row have not fitted, packing stops.
 _SMALLEST_LINE, _MISSES = 6, 8
 # What a line must be worth for each of its characters.
-_CHARACTER_COST = 2.5e-8
+_CHARACTER_COST = 1e-5
+_INSTRUCTIONS_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A line, made only if its turn comes. `size` is its rough length in characters."""
+    """`size` is its rough length in characters. Its line is made only if its turn comes, from the spans of messages
+    that are shown by then. It may then have nothing left to show."""
 
+    subject: AnyNode | Source
     value: float
     size: int
-    lines: Callable[[], Sequence[Line]]
+    line: Callable[[Sequence[Source]], Line | None]
     reason: str
 
 
 def pack(index: Index, candidates: Sequence[Candidate], budget: int, count: Callable[[str], int]) -> Context:
     chosen: list[Chosen] = []
-    present: set[str] = set()
-    shown = _Shown()
+    present: set[object] = set()
+    shown: list[Source] = []
     left, misses = budget - count(f"{OPENING}\n{CLOSING}"), 0
     # Values are rounded, so that float noise between two loads of the same data cannot reorder equals.
     for candidate in sorted(candidates, key=lambda candidate: -float(f"{candidate.value / candidate.size:.4g}")):
         if left < _SMALLEST_LINE or misses >= _MISSES or candidate.value < _CHARACTER_COST * candidate.size:
             break
-        *above, line = candidate.lines()
-        if shown.covers(line):
+        if (line := candidate.line(shown)) is None or line.identity in present:
             continue
         headers = [header for header in line.headers if header not in present]
         cost = count("\n".join([*headers, line.text, ""]))
+        if INSTRUCTIONS in line.headers and chosen and _would_crowd(chosen, cost, budget):
+            continue
         misses = misses + 1 if cost > left else 0
         if cost <= left:
             left -= cost
-            parents = [
-                Chosen(parent, count(parent.text), candidate.reason) for parent in above if parent.text in headers
-            ]
-            chosen += [*parents, Chosen(line, cost - sum(parent.tokens for parent in parents), candidate.reason)]
-            present.update(headers)
-            shown.add(line)
+            if line.under and line.under.text in headers:
+                chosen.append(Chosen(line.under, count(line.under.text), candidate.reason))
+                cost -= chosen[-1].tokens
+            chosen.append(Chosen(line, cost, candidate.reason))
+            present.update([*headers, line.identity])
+            shown += line.quoted
     # Counts of parts need not add up to the count of the whole, so the whole has the last word.
     while True:
         text, items = render(index, chosen)
@@ -60,35 +65,6 @@ def pack(index: Index, candidates: Sequence[Candidate], budget: int, count: Call
             chosen.pop()
 
 
-class _Shown:
-    """Keeps the same words from being paid for twice, as a leaf and as its message, or as two identical messages."""
-
-    def __init__(self) -> None:
-        self._spans: dict[str, list[Source]] = {}
-        self._lines: set[object] = set()
-
-    def add(self, line: Line) -> None:
-        self._lines.add(_identity(line))
-        if span := _verbatim_span(line):
-            self._spans.setdefault(span.message_id, []).append(span)
-
-    def covers(self, line: Line) -> bool:
-        if _identity(line) in self._lines:
-            return True
-        if (span := _verbatim_span(line)) is None:
-            return False
-        spans = self._spans.get(span.message_id, ())
-        return (
-            sum(min(s.end, span.end) - max(s.start, span.start) for s in spans if s.overlaps(span))
-            > len(line.shown) / 2
-        )
-
-
-def _identity(line: Line) -> object:
-    return (line.text, line.headers) if isinstance(line.subject, Source) else line.subject.id
-
-
-def _verbatim_span(line: Line) -> Source | None:
-    if isinstance(line.subject, Source):
-        return line.subject
-    return line.subject.sources[0] if isinstance(line.subject, Leaf) and line.subject.verbatim else None
+def _would_crowd(chosen: Sequence[Chosen], cost: int, budget: int) -> bool:
+    """Instructions come first, but must leave room for what the request is about."""
+    return cost + sum(c.tokens for c in chosen if INSTRUCTIONS in c.line.headers) > _INSTRUCTIONS_SHARE * budget

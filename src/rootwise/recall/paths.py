@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from rootwise.nodes import Claim, Pattern
 from rootwise.reasoning.protocol import Route
-from rootwise.recall.rank import MATCHES, Query, Ranking
+from rootwise.recall.query import Query
+from rootwise.recall.rank import MATCHES, Ranking
 from rootwise.tree.graph import Tree
 from rootwise.vectors import softmax, stack
 

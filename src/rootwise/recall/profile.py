@@ -8,6 +8,7 @@ from rootwise.nodes import THE_USER, Claim, Leaf, Pattern
 from rootwise.recall.compose import node_candidate
 from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
+from rootwise.recall.off_limits import brought_up_by, topics_in
 from rootwise.recall.pack import pack
 from rootwise.records import Attribute
 from rootwise.results import Context
@@ -29,13 +30,17 @@ def profile(index: Index, narrowing: Filter, now: datetime, budget: int, count: 
     patterns = [pattern for pattern in tree.active(Pattern) if not tree.parents(pattern.id, Claim)]
     groups += [(_surest_first(tree.active(Claim)), _OTHER_LINES), (_surest_first(patterns), _OTHER_LINES)]
     shown: list[_Shown] = []
+    topics = [topic for topic in topics_in(index) if narrowing.reaches(topic.request.scope)]
     for group, most in groups:
         room = len(shown) + most
         for node in group:
             if len(shown) < room and narrowing.allows(index, node) and not _said_already(node, shown):
-                shown.append(node)
+                requests = [topic.request for topic in brought_up_by(index, topics, node)]
+                # What is off limits stays out, unless ignoring it could do harm. Then the user's request comes too.
+                if not requests or _guards_against_harm(node):
+                    shown += [*(request for request in requests if request not in shown), node]
     candidates = [
-        node_candidate(node, len(shown) - place, now, "describes the person") for place, node in enumerate(shown)
+        node_candidate(index, node, len(shown) - place, now, "describes the person") for place, node in enumerate(shown)
     ]
     return pack(index, [replace(candidate, size=1) for candidate in candidates], budget, count)
 
@@ -54,6 +59,12 @@ def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     yield lasting, _OTHER_LINES
     for kind in ("preference", "goal"):
         yield [leaf for leaf in leaves if leaf.kind == kind and leaf.subject == THE_USER], _OTHER_LINES
+
+
+def _guards_against_harm(node: _Shown) -> bool:
+    if not isinstance(node, Leaf) or node.kind == "instruction":
+        return False
+    return node.decisive and (node.kind == "boundary" or node.area == "health")
 
 
 def _surest_first(inferences: Sequence[Pattern | Claim]) -> list[Pattern | Claim]:

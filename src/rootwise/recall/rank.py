@@ -2,41 +2,31 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import numpy as np
 
-from rootwise.config import Part
-from rootwise.nodes import Leaf
-from rootwise.reasoning.protocol import Route
-from rootwise.recall.filters import Filter
+from rootwise.nodes import THE_USER, Leaf
 from rootwise.recall.index import Index
-from rootwise.records import Source
-from rootwise.text.periods import mentioned_period
-from rootwise.vectors import Floats, Rows, best, softmax
+from rootwise.recall.query import Query, Wording
+from rootwise.recall.search import Matches, search
+from rootwise.records import Period, Source
+from rootwise.text.questions import anchor_of
+from rootwise.vectors import Floats, best_within, sigmoid, softmax
 
 MATCHES = "matches the query"
-# A level of the route with less than this share is not searched, nor is a leaf with less than this shown.
-_LEAST_ROUTE_SHARE, _LEAST_LEAF_SHARE = 0.04, 0.01
-# Of the softmax that turns scores into shares.
-_SEARCH_TEMPERATURE, _BEARING_TEMPERATURE = 1.8, 0.08
-_IMPORTANCE_BONUS = 1.0
+# A level of the route with less than this share is not searched.
+_LEAST_ROUTE_SHARE = 0.04
+# Of the softmax that turns strengths into shares.
+_BEARING_TEMPERATURE = 0.08
+_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 1.0, 0.0, 2.0
+# A leaf that bears on a request this strongly is as likely as not to matter at all.
+_LEAST_BEARING, _SOFTNESS = 0.15, 0.04
+_LEAST_LEAF_SHARE = 0.01
+# A request also needs what the user has said on its very topic, and so does any query that the router is unsure of.
+_ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.2, 0.2
 # What is left of a leaf's value when it is in the past, and when it is only hearsay.
 _PAST_SHARE, _HEARSAY_SHARE = 0.25, 0.7
-
-
-@dataclass(frozen=True)
-class Query:
-    """`vector` is from the store's embedder, and `router_vector` from the bundle's encoder."""
-
-    text: str
-    vector: Floats
-    router_vector: Floats
-    route: Route
-    filter: Filter
-    now: datetime
-    # The parts of the method to leave out, for ablations.
-    without: tuple[Part, ...] = ()
+_ON_THE_AGENDA = 0.2
 
 
 @dataclass
@@ -48,6 +38,7 @@ class Ranking:
     # For the paths: the part of each leaf's value that is owed to a question about character.
     showing: dict[str, float] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
+    matches: Matches = field(default_factory=Matches)
 
     def credit(self, id_: str, value: float, reason: str) -> None:
         """Add to a node's value. The largest part gives the reason."""
@@ -56,79 +47,109 @@ class Ranking:
         self.nodes[id_] += value
 
 
-def rank(index: Index, query: Query, count: int) -> Ranking:
+def rank(index: Index, query: Query, wording: Wording, count: int) -> Ranking:
     """Value up to `count` candidates in each of the three ways."""
     ranking = Ranking()
-    if index.corpus.entries:
-        _value_matches(index, query, count, ranking)
+    if not index.corpus.entries:
+        return ranking
+    if wording.agenda and wording.period and query.route.facts > query.route.advice:
+        _value_agenda(index, query, wording, wording.period, ranking)
+        return ranking
+    _value_matches(index, query, wording, count, ranking)
     if index.tree.leaf_ids:
         mask = query.filter.leaf_mask(index)
         if query.route.advice > _LEAST_ROUTE_SHARE:
-            _value_bearing(index, query, count, mask, ranking)
+            _value_bearing(index, query, wording, count, mask, ranking)
         if query.route.character > _LEAST_ROUTE_SHARE:
             _value_character(index, query, count, mask, ranking)
-    _prefer_the_present(index, query, ranking)
+    _prefer_the_present(index, query, wording, ranking)
     return ranking
 
 
-def _shares(logits: Floats, count: int, mask: np.ndarray | None) -> tuple[Rows, list[float]]:
-    rows = best(logits if mask is None else np.where(mask, logits, -np.inf), count)
-    rows = rows if mask is None else rows[mask[rows]]
-    return rows, softmax(logits[rows]).tolist() if len(rows) else []
+def _value_agenda(index: Index, query: Query, wording: Wording, period: Period, ranking: Ranking) -> None:
+    """All that the user has placed in the period, and if it is past, what they told of their life during it."""
+    corpus, past = index.corpus, period.end <= wording.today
+    for leaf in map(index.tree.leaf, index.tree.leaf_ids):
+        if leaf.period and leaf.period.precision != "year":
+            inside = leaf.period.start < period.end and period.start < leaf.period.end
+        else:
+            inside = past and leaf.kind == "event" and period.start <= leaf.said_at < period.end
+        if inside and leaf.status != "superseded":
+            ranking.credit(leaf.id, _ON_THE_AGENDA, "falls in that time")
+    for row in np.flatnonzero(corpus.mentioning(period) & corpus.by_user.values).tolist():
+        span = corpus.entries[row].span
+        if not any(leaf.period for leaf in index.leaves_in(span)):
+            ranking.passages[span] = _ON_THE_AGENDA
 
 
-def _value_matches(index: Index, query: Query, count: int, ranking: Ranking) -> None:
-    text = " ".join((query.text, *query.route.hints))
-    matches = index.corpus.search(text, query.vector, mentioned_period(query.text, query.now))
-    rows, shares = _shares(matches.scores / _SEARCH_TEMPERATURE, count, query.filter.passage_mask(index))
-    routed = query.route.facts if query.route.facts > _LEAST_ROUTE_SHARE else 0.0
-    for row, share, least_need in zip(rows.tolist(), shares, matches.least_need[rows].tolist(), strict=True):
-        need = max(routed, least_need)
-        message, passage, _, leaf_id = index.corpus.entries[row]
-        if need and leaf_id:
-            ranking.credit(leaf_id, need * share, MATCHES)
+def _value_matches(index: Index, query: Query, wording: Wording, count: int, ranking: Ranking) -> None:
+    route = query.route
+    facts = 1.0 if wording.only_people else route.facts if route.facts > _LEAST_ROUTE_SHARE else 0.0
+    ranking.matches = search(index, query, wording, count)
+    for row, chance, evidence, singled_out in ranking.matches.hits:
+        entry = index.corpus.entries[row]
+        need = 1.0 if singled_out and (route.personal or entry.message.role == "user") else facts
+        if evidence >= _ON_TOPIC and (route.personal or index.leaves_in(entry.span)):
+            need = max(need, _ON_TOPIC_NEED * (1 if entry.message.role == "user" else _ASSISTANT_NEED))
+        if need and entry.leaf_id:
+            ranking.credit(entry.leaf_id, need * chance, MATCHES)
         elif need:
-            ranking.passages[message.source(passage.start, passage.end)] = need * share
+            ranking.passages[entry.span] = need * chance
 
 
-def _value_bearing(index: Index, query: Query, count: int, mask: np.ndarray | None, ranking: Ranking) -> None:
-    strength = index.bearings.on_request(query.router_vector, mask)
-    logits = strength / _BEARING_TEMPERATURE + _IMPORTANCE_BONUS * index.bearings.importance.values
-    for row, share in zip(*_shares(logits, count, mask), strict=True):
-        leaf = index.tree.leaf(index.tree.leaf_ids[row])
-        if share < _LEAST_LEAF_SHARE:
-            break
+def _value_bearing(
+    index: Index, query: Query, wording: Wording, count: int, mask: np.ndarray | None, ranking: Ranking
+) -> None:
+    bearings = index.bearings
+    strength = bearings.on_request(query.router_vector, mask)
+    strength = strength + _BEARING_TEMPERATURE * _IMPORTANCE_BONUS * bearings.importance.values
+    for id_, similarity in ranking.matches.near_leaves.items():
+        strength[bearings.rows[id_]] += _SIMILARITY_BONUS * max(similarity, 0)
+    # A request about someone turns on their facts, and not on those of anyone else but the user.
+    for someone, leaves in index.leaves_by_person(query.filter.scope).items() if wording.people else ():
+        rows = [bearings.rows[leaf.id] for leaf in leaves if leaf.subject != THE_USER]
+        strength[rows] += _BEARING_TEMPERATURE * _PERSON_BONUS * (1 if someone in wording.people else -0.5)
+    for id_, share, own in _shares(index, strength, count, mask):
+        leaf = index.tree.leaf(id_)
+        if leaf.kind == "instruction":
+            continue
         if "evidence" not in query.without:
-            value = query.route.advice * share
-            ranking.credit(leaf.id, 2 * value if leaf.area in query.route.areas else value, "bears on the request")
+            value = query.route.advice * share * float(sigmoid((own - _LEAST_BEARING) / _SOFTNESS))
+            ranking.credit(id_, 2 * value if leaf.area in query.route.areas else value, "bears on the request")
         if leaf.active and not leaf.is_over(query.now):
-            ranking.bearing[leaf.id] = float(logits[row]) * _BEARING_TEMPERATURE
+            ranking.bearing[id_] = own
 
 
 def _value_character(index: Index, query: Query, count: int, mask: np.ndarray | None, ranking: Ranking) -> None:
-    logits = index.bearings.on_character(query.router_vector) / _BEARING_TEMPERATURE
-    for row, share in zip(*_shares(logits, count, mask), strict=True):
-        id_, value = index.tree.leaf_ids[row], query.route.character * share
-        ranking.showing[id_] = value
-        if share >= _LEAST_LEAF_SHARE:
-            ranking.credit(id_, value, "shows what the person is like")
+    for id_, share, _ in _shares(index, index.bearings.on_character(query.router_vector), count, mask):
+        ranking.showing[id_] = query.route.character * share
+        ranking.credit(id_, ranking.showing[id_], "shows what the person is like")
 
 
-def _prefer_the_present(index: Index, query: Query, ranking: Ranking) -> None:
-    """Whatever finds an outdated fact finds its replacement too, and that comes first."""
+def _shares(index: Index, strength: Floats, count: int, mask: np.ndarray | None) -> list[tuple[str, float, float]]:
+    """The strongest leaves: each one's id, share and strength."""
+    rows = best_within(strength, count, mask)
+    shares = softmax(strength[rows] / _BEARING_TEMPERATURE).tolist() if len(rows) else []
+    found = zip(rows.tolist(), shares, strength[rows].tolist(), strict=True)
+    return [(index.tree.leaf_ids[row], share, own) for row, share, own in found if share >= _LEAST_LEAF_SHARE]
+
+
+def _prefer_the_present(index: Index, query: Query, wording: Wording, ranking: Ranking) -> None:
+    """Whatever finds an outdated fact finds its replacement too. That comes first, unless the past is asked for."""
 
     def credit_replacement(leaf: Leaf, value: float) -> None:
         current = index.tree.current(leaf)
         ranking.credit(current.id, max(0.0, value - ranking.nodes[current.id]), "replaces an outdated fact")
 
+    of_the_past = anchor_of(query.text) or (wording.period and wording.period.end <= wording.today)
     for id_, value in list(ranking.nodes.items()):
         leaf = index.tree.leaf(id_)
         if leaf.status == "superseded":
             credit_replacement(leaf, value)
-        if not leaf.active or leaf.is_over(query.now):
+        if (not leaf.active or leaf.is_over(query.now)) and not of_the_past:
             ranking.nodes[id_] *= _PAST_SHARE
         elif not leaf.stated_by_user:
             ranking.nodes[id_] *= _HEARSAY_SHARE
     for span, value in ranking.passages.items():
         for leaf in index.outdated_in(span):
-            credit_replacement(leaf, 2 * value)
+            credit_replacement(leaf, value if of_the_past else 2 * value)

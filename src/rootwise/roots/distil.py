@@ -19,22 +19,23 @@ _MOST_EVIDENCE = 40
 
 def admit(tree: Tree, leaves: Iterable[Leaf], now: datetime) -> None:
     """Merge changed leaves into their units at once, with outline rules, so that a boundary need not wait."""
-    roots = {root.area: root for root in tree.active(RootMemory)}
-    touched: dict[Area, list[Leaf]] = {}
+    roots = {(root.area, root.scope): root for root in tree.active(RootMemory)}
+    touched: dict[tuple[Area, str | None], list[Leaf]] = {}
     for leaf in leaves:
         if _should_change_answers(tree, leaf) and not leaf.is_over(now):
-            touched.setdefault(leaf.area, []).append(leaf)
+            touched.setdefault((leaf.area, leaf.scope), []).append(leaf)
         elif tree.parents(leaf.id, RootMemory):
-            touched.setdefault(leaf.area, [])
-    for area, joining in touched.items():
-        _merge(tree, roots.get(area), joining, now)
+            touched.setdefault((leaf.area, leaf.scope), [])
+    for unit, joining in touched.items():
+        _merge(tree, roots.get(unit), joining, now)
 
 
 def distil(tree: Tree, context: ReasoningContext) -> None:
-    """Have the reasoner rewrite the rules of each changed unit."""
+    """Have the reasoner rewrite the rules of each changed unit, one scope at a time."""
     changed = [with_evidence(tree, root) for root in tree.unconsolidated(RootMemory) if root.active]
-    if changed:
-        for unit, rules in zip(changed, context.reasoner.distil(changed, context.meter), strict=True):
+    for scope in dict.fromkeys(unit.node.scope for unit in changed):
+        own = [unit for unit in changed if unit.node.scope == scope]
+        for unit, rules in zip(own, context.reasoner.distil(own, context.meter), strict=True):
             tree.put(_with_rules(unit.node, rules, tree.supports(unit.node)))
 
 
@@ -52,7 +53,12 @@ def _should_change_answers(tree: Tree, leaf: Leaf) -> bool:
 
 
 def _matters(leaf: Leaf) -> bool:
-    return leaf.worth_showing and (leaf.attribute != "none" or leaf.importance >= _LEAST_IMPORTANCE)
+    # Instructions have their own place in a context.
+    return (
+        leaf.kind != "instruction"
+        and leaf.worth_showing
+        and (leaf.attribute != "none" or leaf.importance >= _LEAST_IMPORTANCE)
+    )
 
 
 def _merge(tree: Tree, root: RootMemory | None, joining: Sequence[Leaf], now: datetime) -> None:
@@ -68,7 +74,9 @@ def _merge(tree: Tree, root: RootMemory | None, joining: Sequence[Leaf], now: da
     first, links = evidence[0], tuple(Link(leaf.id, 1.0) for leaf in evidence)
     if root is None:
         id_ = node_id("root_memory", first.id)
-        root = RootMemory(id=id_, area=first.area, text="", valid_from=first.valid_from, as_of=first.as_of)
+        root = RootMemory(
+            id=id_, area=first.area, text="", valid_from=first.valid_from, as_of=first.as_of, scope=first.scope
+        )
     if links != root.links or not root.rules:
         kept = [rule for rule in root.rules if rule.kind != "outline" and _still_true(tree, rule, links)]
         tree.put(

@@ -34,6 +34,7 @@ def add(request: Add, intake: "Intake", deriver: Deriver, scheduler: Scheduler, 
         datetime.now(UTC),
         dict(request.metadata or {}),
         utc_offset(request.at),
+        scope=request.scope,
     )
     stored = intake.store(request.user_id, batch)
     if request.wait:
@@ -78,7 +79,7 @@ class Intake:
                 stored = new[position]._replace(message=replace(new[position].message, id=id_), seq=seq)
                 storing[id_] = _in_place_of(edited[id_], stored, incoming, batch) if id_ in edited else stored
                 said = storing[id_].message
-                keys = id_key(id_), session_key(said.session_id), digest(incoming)
+                keys = id_key(id_), session_key(said.session_id, said.scope), digest(incoming)
                 arrivals.append(Arrival(seq, *keys, said.at, speaker=speaker(incoming), follows=follows))
             if incoming.role != "system":
                 follows = seq
@@ -117,6 +118,7 @@ def _message(incoming: Incoming, batch: Batch) -> Message:
         name=incoming.name,
         metadata=batch.metadata,
         utc_offset=incoming.utc_offset if incoming.at else batch.utc_offset,
+        scope=batch.scope,
     )
 
 
@@ -132,6 +134,7 @@ def _in_place_of(old: IndexedMessage, new: IndexedMessage, incoming: Incoming, b
         name=incoming.name or old.message.name,
         origin=old.message.origin if second_hand else incoming.origin,
         metadata=batch.metadata or old.message.metadata,
+        scope=old.message.scope,
     )
     # The dates in its text count from its time.
     passages = tuple(searchable(message, (passage.start, passage.end)) for passage in new.passages)

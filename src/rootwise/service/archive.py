@@ -1,4 +1,4 @@
-"""Everything about a user as versioned JSON Lines, and back. Vectors are left out and computed again."""
+"""Everything about a user as versioned JSON Lines, and back. Vectors of text are left out and computed again."""
 
 import json
 import re
@@ -14,8 +14,9 @@ from rootwise.contract.json_shape import check_shape
 from rootwise.contract.requests import Export, Restore
 from rootwise.contract.values import json_object
 from rootwise.errors import InputError
+from rootwise.models.encoder import DIMENSIONS
 from rootwise.nodes import AnyNode, Instant
-from rootwise.records import Arrival, Message
+from rootwise.records import Arrival, Message, Rating
 from rootwise.results import Receipt
 from rootwise.service.add import Intake
 from rootwise.store import node_format
@@ -39,8 +40,9 @@ def export(request: Export, database: Database) -> list[str]:
         state, waiting = rows.state() or UserState("", ""), rows.pending_seqs()
         header = {"type": NAME, "version": VERSION, "user_id": request.user_id}
         records = [header | {"pruned_at": msgspec.to_builtins(state.pruned_at), "bundle": state.bundle}]
-        for message, seq, *_ in rows.messages_after():
+        for message, seq, _, _, ratings in rows.messages_after():
             records.append({"type": "message", **msgspec.to_builtins(message), "seq": seq, "pending": seq in waiting})
+            records += [{"type": "rating", "seq": seq, **msgspec.to_builtins(r._asdict())} for r in ratings]
         records += [{"type": "node", **node_format.to_fields(node)} for node in rows.nodes_after()]
         records += [{"type": "arrival", **msgspec.to_builtins(arrival)} for arrival in rows.arrivals()]
         records += [{"type": "veto", "digest": digest} for digest in sorted(rows.vetoes())]
@@ -58,6 +60,7 @@ class _Archive:
     pending: set[int] = field(default_factory=set)
     nodes: dict[str, AnyNode] = field(default_factory=dict)
     arrivals: dict[int, Arrival] = field(default_factory=dict)
+    ratings: dict[int, tuple[Rating, ...]] = field(default_factory=dict)
     vetoes: set[str] = field(default_factory=set)
 
     def take_header(self, record: dict[str, Any]) -> None:
@@ -77,6 +80,13 @@ class _Archive:
         elif kind == "arrival":
             msgspec.convert(record["at"], Instant)
             self.arrivals[msgspec.convert(record["seq"], _Count)] = msgspec.convert(record, Arrival)
+        elif kind == "rating":
+            seq, rating = record["seq"], msgspec.convert([record[name] for name in Rating._fields], Rating)
+            if len(rating.request) != 2 * DIMENSIONS or not 0 <= rating.start < rating.end <= len(
+                self.messages[seq].content
+            ):
+                raise ValueError("the rating has the wrong size, or lies outside its message")
+            self.ratings[seq] = (*self.ratings.get(seq, ()), rating)
         elif kind == "veto":
             self.vetoes.add(str(record["digest"]))
         else:
@@ -96,7 +106,10 @@ def _message(record: dict[str, Any]) -> Message:
 def restore(request: Restore, intake: Intake) -> Receipt:
     archive, user_id = _read(request.lines), request.user_id
     encoded = intake.encoder.messages(list(archive.messages.values()))
-    stored = [indexed._replace(seq=seq) for seq, indexed in zip(archive.messages, encoded, strict=True)]
+    stored = [
+        indexed._replace(seq=seq, ratings=archive.ratings.get(seq, ()))
+        for seq, indexed in zip(archive.messages, encoded, strict=True)
+    ]
     nodes = intake.encoder.nodes(list(archive.nodes.values()))
     with intake.users.write(user_id) as write:
         if write.before:

@@ -21,6 +21,7 @@ from rootwise.runtime.users import Users
 from rootwise.service import archive, browse
 from rootwise.service.add import Intake, add
 from rootwise.service.correct import correct
+from rootwise.service.feedback import feedback
 from rootwise.service.forget import forget
 from rootwise.service.importing import import_chats
 from rootwise.service.recall import Retriever, ask
@@ -83,6 +84,9 @@ def _use_cases(
     answer(requests.Add, lambda request: add(request, intake, deriver, scheduler, config))
     answer(requests.Recall, retriever.recall)
     answer(requests.Profile, retriever.profile)
+    answer(requests.Search, retriever.search)
+    answer(requests.Feedback, lambda request: feedback(request, users, bundle.encoder, config))
+    answer(requests.ListPeople, lambda request: browse.people(request, users))
     answer(requests.Ask, lambda request: ask(request, retriever, deriver.reasoner))
     answer(requests.ListNodes, lambda request: browse.nodes(request, users))
     answer(requests.ListMessages, lambda request: browse.messages(request, users.database))

@@ -20,10 +20,11 @@ class Batch:
     metadata: dict[str, Any] = field(default_factory=dict)
     utc_offset: int = 0
     from_a_file: bool = False
+    scope: str | None = None
 
     @property
     def session_key(self) -> str:
-        return session_key(self.session_id)
+        return session_key(self.session_id, self.scope)
 
 
 def digest(message: Incoming) -> str:

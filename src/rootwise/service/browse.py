@@ -1,13 +1,15 @@
 """Read-only views of a user's memory."""
 
+from collections import defaultdict
 from typing import get_args
 
 from rootwise.contract.arguments import NodeLevel
-from rootwise.contract.requests import Explain, GetStatus, ListMessages, ListNodes
+from rootwise.contract.requests import Explain, GetStatus, ListMessages, ListNodes, ListPeople
 from rootwise.errors import NotFoundError
+from rootwise.nodes import Leaf
 from rootwise.reasoning.local.reasoner import LocalReasoner
 from rootwise.records import Message
-from rootwise.results import Explanation, Node, Status
+from rootwise.results import Explanation, Node, Person, Status
 from rootwise.runtime.users import Users
 from rootwise.store.database import Database
 from rootwise.tree.explain import explain, explain_message, public
@@ -19,6 +21,19 @@ def nodes(request: ListNodes, users: Users) -> list[Node]:
         of_level = (node for node in index.tree.nodes.values() if request.level in (None, node.level))
         found = [node for node in of_level if request.history or node.active]
         return [public(index.tree, node) for node in found[request.offset :][: request.limit]]
+
+
+def people(request: ListPeople, users: Users) -> list[Person]:
+    """Those of whom most is known come first."""
+    with users.index(request.user_id) as index:
+        known, found = index.tree.people(request.scope), defaultdict(list)
+        for leaf in index.tree.active(Leaf):
+            for someone in known.in_leaf(leaf) if leaf.scope in (None, request.scope) else ():
+                found[someone].append(public(index.tree, leaf))
+    listed = [
+        Person(who.name or None, who.relation, tuple(leaves)) for who, leaves in found.items() if who.is_one_person
+    ]
+    return sorted(listed, key=lambda person: -len(person.leaves))
 
 
 def messages(request: ListMessages, database: Database) -> list[Message]:

@@ -39,7 +39,7 @@ def correct(request: Correct, deriver: Deriver, scheduler: Scheduler, bundle: Bu
         tree = write.tree = users.take_tree(write.rows, write.state)
         target = _correctable(tree, request)
         seq, digest = write.state.last_seq + 1, fingerprint("correction", text)
-        message = replace(message, id=generated_id(user_id, seq, digest))
+        message = replace(message, id=generated_id(user_id, seq, digest), scope=target.scope)
         write.append([indexed._replace(message=message, seq=seq)])
         write.rows.insert_arrivals([Arrival(seq, id_key(message.id), fingerprint("corrections"), digest, now)])
         write.update(last_seq=seq)
@@ -71,6 +71,7 @@ def _place(tree: Tree, draft: Leaf, message: Message, target: AnyNode) -> Leaf:
         draft,
         id=node_id("leaf", message.id),
         area=target.area,
+        scope=target.scope,
         attribute=wrong.attribute if wrong else "none",
         as_of=max(message.at, target.as_of),
         period=None,
@@ -91,7 +92,8 @@ def _denied_facts(users: Users, bundle: Bundle, request: Correct, correction: Le
         facts = index.tree.supports(target) if isinstance(target, RootMemory) else index.tree.active(Leaf)
     if isinstance(target, Leaf):
         wrong = Fact(target.text, bundle.encoder, apart_from=correction.text)
-        facts = [fact for fact in facts if fact.id != target.id and wrong.is_mentioned_in(fact.text)]
+        facts = [fact for fact in facts if fact.id != target.id and fact.scope == target.scope]
+        facts = [fact for fact in facts if wrong.is_mentioned_in(fact.text)]
         return {fact.id for fact in facts if restates(bundle, fact, target, correction)}
     if isinstance(target, RootMemory):
         return {fact.id for fact in facts if relation(bundle, fact, correction) in ("replaces", "conflicts")}

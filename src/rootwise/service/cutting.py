@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rootwise.records import IndexedMessage, Message, Source, Span
+from rootwise.records import IndexedMessage, Message, Rating, Source, Span
 from rootwise.service.erasing import withdraw_spans
 from rootwise.store.queries import UserRows
 from rootwise.text.terms import words
@@ -61,12 +61,25 @@ def apply_cuts(
     waiting = rows.pending_seqs()
     rows.delete_messages([cut.stored for cut in cuts.values()])
     rows.mark_forgotten(cuts)
-    kept = {id_: remainders[id_]._replace(seq=cut.stored.seq) for id_, cut in cuts.items() if cut.remainder}
+    kept = {
+        id_: remainders[id_]._replace(seq=cut.stored.seq, ratings=_ratings_that_stay(cut))
+        for id_, cut in cuts.items()
+        if cut.remainder
+    }
     rows.insert_messages(kept.values())
     rows.mark_pending([stored for stored in kept.values() if stored.seq in waiting])
     for leaf in {leaf.id: leaf for id_ in kept for leaf in (*tree.quoting(id_), *tree.overriding(id_))}.values():
         tree.put(leaf, sources=_shifted(leaf.sources, cuts), overrides=_shifted(leaf.overrides, cuts))
     return [*(id_ for id_ in cuts if id_ not in kept), *nodes]
+
+
+def _ratings_that_stay(cut: Cut) -> tuple[Rating, ...]:
+    message, kept = cut.stored.message, []
+    for rating in cut.stored.ratings:
+        if not any(map((rated := message.source(rating.start, rating.end)).overlaps, cut.sources)):
+            [moved] = _shifted([rated], {message.id: cut})
+            kept.append(rating._replace(start=moved.start, end=moved.end))
+    return tuple(kept)
 
 
 def _shifted(sources: Sequence[Source], cuts: Mapping[str, Cut]) -> tuple[Source, ...]:

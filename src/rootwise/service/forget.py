@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rootwise.contract.requests import Forget
+from rootwise.contract.values import moment
 from rootwise.errors import NotFoundError
 from rootwise.models.encoder import MiniLM
 from rootwise.nodes import Leaf
@@ -85,7 +86,8 @@ class _Forgetting:
         while True:
             with self.users.database.read(request.user_id) as rows:
                 cuts = _planned(rows, request, local)
-                mentions = mentions_of(rows, facts_in(cuts.values(), local))
+                in_bulk = request.scope or request.until
+                mentions = [] if in_bulk else mentions_of(rows, facts_in(cuts.values(), local))
             left = [message for cut in cuts.values() if (message := cut.remainder)]
             self._remainders = {stored.message.id: stored for stored in self.encoder.messages(left)}
             receipt = None
@@ -98,6 +100,8 @@ class _Forgetting:
                 return replace(receipt, mentions=tuple(id_ for id_ in mentions if id_ not in cuts))
 
     def _erase(self, write: Write, cuts: Mapping[str, Cut]) -> Receipt:
+        if self.request.until and not cuts:
+            return Receipt()
         tree = write.tree = self.users.take_tree(write.rows, write.state)
         write.start_new_epoch()
         if cuts:
@@ -129,9 +133,15 @@ def _planned(rows: UserRows, request: Forget, encoder: MiniLM) -> dict[str, Cut]
     elif request.message_id:
         target = f"message {request.message_id!r}"
         cuts = {id_: Cut.whole(stored) for id_, stored in rows.messages_by_id([request.message_id]).items()}
+    elif request.scope:
+        target = f"scope {request.scope!r}"
+        cuts = {m.message.id: Cut.whole(m) for m in rows.messages_after() if m.message.scope == request.scope}
+    elif until := moment(request.until, "until"):
+        # Retention runs on a schedule, so finding nothing old enough is no error.
+        return {stored.message.id: Cut.whole(stored) for stored in rows.said_until(until)}
     else:
         target = f"session {request.session_id!r}"
         cuts = {stored.message.id: Cut.whole(stored) for stored in rows.session(request.session_id)}
     if not cuts:
         raise NotFoundError(f"User {request.user_id!r} has no {target}.")
-    return cuts if request.session_id else cuts | echoes_of(rows, cuts, encoder)
+    return cuts if request.session_id or request.scope else cuts | echoes_of(rows, cuts, encoder)

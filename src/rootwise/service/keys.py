@@ -27,15 +27,17 @@ class Keys:
     def __init__(self, database: Callable[[], Database]) -> None:
         self._database = database
 
-    def create(self, *, user_id: str | None, name: str = "key") -> tuple[ApiKey, str]:
+    def create(self, *, user_id: str | None, name: str = "key", scope: str | None = None) -> tuple[ApiKey, str]:
         """Make a key, and return it with its secret, which cannot be shown again.
 
         Args:
             user_id: The one user that it reaches, or None for all.
             name: What it is for.
+            scope: The one scope in which it may add and recall. It can then make no call that lacks a scope.
         """
         reach = optional_identifier(user_id, "user_id")
-        key = ApiKey(secrets.token_hex(6), reach, identifier(name, "name"), datetime.now(UTC))
+        name, scope = identifier(name, "name"), optional_identifier(scope, "scope")
+        key = ApiKey(secrets.token_hex(6), reach, name, datetime.now(UTC), scope=scope)
         secret = f"rw_{key.id}_{secrets.token_urlsafe(32)}"
         with self._database().keys(writing=True) as rows:
             first = not rows.all(1)

@@ -2,25 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from rootwise.config import Config
 from rootwise.contract.messages import parse_query
-from rootwise.contract.requests import Ask, Narrowed, Profile, Recall
+from rootwise.contract.requests import Ask, Narrowed, Profile, Recall, Search
 from rootwise.contract.values import moment
 from rootwise.embedding import Embedder, embed
 from rootwise.errors import InputError, ModelError
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import Claim, RootMemory
 from rootwise.reasoning.local.router import route_locally
-from rootwise.reasoning.protocol import Answerer, Meter, Reasoner, RootWithFacts
+from rootwise.reasoning.protocol import Answerer, Meter, Reasoner, RootWithFacts, Route
 from rootwise.recall import compose
 from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
+from rootwise.recall.listing import listing
 from rootwise.recall.profile import profile
-from rootwise.recall.rank import Query
-from rootwise.results import Answer, Context
+from rootwise.recall.query import Query
+from rootwise.results import Answer, Context, Match
 from rootwise.roots.distil import with_evidence
 from rootwise.runtime.users import Users
+from rootwise.text.dates import utc_offset
 
 _CLAIMS_SHOWN = 30
 # Of a long query, this many characters are kept from each end, where its point usually is.
@@ -67,12 +70,21 @@ class Retriever:
         with self.users.index(request.user_id) as index:
             return profile(index, _filter(request), request.present(), request.budget, self.count_tokens)
 
-    def _locally_routed(self, request: Recall) -> Query:
+    def search(self, request: Search) -> list[Match]:
+        query = self._locally_routed(request)
+        with self.users.index(request.user_id) as index:
+            topic = index.corpus.without_speakers(query.text)
+        query = replace(self._with_vector(query, topic), route=Route(facts=1.0, advice=0.0, character=0.0))
+        with self.users.index(request.user_id) as index:
+            return listing(index, query, request.limit)
+
+    def _locally_routed(self, request: Recall | Search) -> Query:
         text = parse_query(request.query, self.config)
         if len(text) > 2 * _QUERY_ENDS:
             text = f"{text[:_QUERY_ENDS]} {text[-_QUERY_ENDS:]}"
         [vector], route = embed(self.bundle.encoder, [text]), route_locally(self.bundle, text)
-        return Query(text, vector, vector, route, _filter(request), request.present(), self.config.without)
+        offset = utc_offset(request.now) or None
+        return Query(text, vector, vector, route, _filter(request), request.present(), self.config.without, offset)
 
     def _with_vector(self, query: Query, topic: str) -> Query:
         return replace(query, vector=embed(self.embedder, [topic])[0])
@@ -81,7 +93,8 @@ class Retriever:
         if self.router is None or "router" in self.config.without:
             return [], []
         tree = index.tree
-        roots = [with_evidence(tree, r) for r in tree.active(RootMemory) if r.area not in narrowing.exclude_areas]
+        units = [root for root in tree.active(RootMemory) if narrowing.reaches(root.scope)]
+        roots = [with_evidence(tree, root) for root in units if root.area not in narrowing.exclude_areas]
         claims = [c for c in tree.active(Claim) if not c.needs_rewording and narrowing.allows(index, c)]
         return roots, sorted(claims, key=lambda claim: -claim.confidence)[:_CLAIMS_SHOWN]
 
@@ -90,17 +103,20 @@ def ask(request: Ask, retriever: Retriever, reasoner: Reasoner) -> Answer:
     text, now = parse_query(request.query, retriever.config), request.present()
     if not isinstance(reasoner, Answerer):
         raise InputError("ask needs a model: pass llm= to Memory, or --llm to the command.", code="model_needed")
-    context = retriever.recall(Recall(text, user_id=request.user_id, budget=request.budget, now=now))
+    context = retriever.recall(
+        Recall(text, user_id=request.user_id, budget=request.budget, now=now, scope=request.scope)
+    )
     meter = Meter(context.usage)
     answer, citations = reasoner.answer(text, context, now, meter)
     return Answer(answer, citations, context, meter.usage)
 
 
-def _filter(request: Narrowed) -> Filter:
+def _filter(request: Narrowed[Any]) -> Filter:
     return Filter(
         since=moment(request.since, "since"),
         until=moment(request.until, "until"),
         where=request.where or {},
         exclude_session=request.exclude_session,
         exclude_areas=frozenset(request.exclude_areas or ()),
+        scope=request.scope,
     )

@@ -71,7 +71,7 @@ def recognise(rows: UserRows, batch: Batch) -> Recognised:
 
 
 def _by_id(rows: UserRows, batch: Batch) -> tuple[dict[int, Arrival], dict[int, str]]:
-    """An id that another session has taken is stored with a suffix, so that neither message edits the other."""
+    """An id that another session or scope has taken gets a suffix, so that neither message edits the other."""
     given = {position: message.id for position, message in enumerate(batch.messages) if message.id}
     suffix = f"~{fingerprint(batch.session_key)[:8]}"
     history = defaultdict(list)
@@ -81,8 +81,9 @@ def _by_id(rows: UserRows, batch: Batch) -> tuple[dict[int, Arrival], dict[int, 
     ids = {}
     for position, id_ in given.items():
         words, plain = digest(batch.messages[position]), history[id_key(id_)]
-        here = batch.session_id is None or any(arrival.session_key == batch.session_key for arrival in plain)
-        copied = len(id_) >= _UNIQUE_ID_CHARS and any(arrival.digest == words for arrival in plain)
+        anywhere = batch.session_id is None and batch.scope is None
+        here = anywhere or any(arrival.session_key == batch.session_key for arrival in plain)
+        copied = not batch.scope and len(id_) >= _UNIQUE_ID_CHARS and any(arrival.digest == words for arrival in plain)
         ids[position] = id_ if not plain or here or copied else id_ + suffix
         own = history[id_key(ids[position])]
         # An earlier wording that was edited away is an edit when it returns, unless it was forgotten.
@@ -150,7 +151,8 @@ class _Session:
 
     def __init__(self, rows: UserRows, batch: Batch) -> None:
         self._batch = batch
-        tail = [stored for stored in rows.session_tail(batch.session_id, _TAIL) if stored.message.role != "system"]
+        tail = rows.session_tail(batch.session_id, _TAIL)
+        tail = [stored for stored in tail if stored.message.role != "system" and stored.message.scope == batch.scope]
         self.end = tail[-1].seq if tail else 0
         self._latest_turn = max((s.seq for s in tail if s.message.role in PEOPLE), default=tail[0].seq if tail else 0)
 

@@ -43,14 +43,12 @@ def _reindex_user(database: Database, encoder: Encoder, user_id: str) -> bool:
             return True
         stored, nodes = list(rows.messages_after()), rows.nodes_after()
     encoded = encoder.messages([old.message for old in stored])
-    stored, nodes = [new._replace(seq=old.seq) for old, new in zip(stored, encoded, strict=True)], encoder.nodes(nodes)
+    stored = [new._replace(seq=old.seq, ratings=old.ratings) for old, new in zip(stored, encoded, strict=True)]
+    nodes = encoder.nodes(nodes)
     with database.write(user_id) as rows:
         if rows.state() != state:
             return False
-        waiting = rows.pending_seqs()
-        rows.delete_messages(stored)
-        rows.insert_messages(stored)
-        rows.mark_pending([indexed for indexed in stored if indexed.seq in waiting])
+        rows.rewrite_messages(stored)
         rows.save_nodes(nodes, state.tree_version)
         rows.save_state(replace(state, encoder=encoder.embedder.name, epoch=new_epoch()))
     return True

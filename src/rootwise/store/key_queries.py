@@ -30,7 +30,7 @@ class KeyRows:
 
         The rows stay, since a store with no keys is open to its own machine.
         """
-        stripped = {"user_id": "(forgotten)", "name": "(forgotten)", "revoked_at": datetime.now(UTC)}
+        stripped = {"user_id": "(forgotten)", "name": "(forgotten)", "scope": None, "revoked_at": datetime.now(UTC)}
         return bool(self._connection.execute(update(api_keys).filter_by(user_id=user_id).values(stripped)).rowcount)
 
     def revoke(self, id_: str, at: datetime) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from rootwise.records import IndexedMessage, Message, Passage, Role
+from rootwise.records import IndexedMessage, Message, Passage, Rating, Role
 
 
 class _Body(msgspec.Struct, array_like=True):
@@ -24,20 +24,22 @@ class _Body(msgspec.Struct, array_like=True):
     seq: int
     passages: tuple[Passage, ...]
     vectors: bytes
+    scope: str | None = None
+    ratings: tuple[Rating, ...] = ()
 
 
 _ENCODER, _DECODER = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(_Body)
 
 
 def pack(indexed: IndexedMessage) -> bytes:
-    m, seq, passages, vectors = indexed
+    m, seq, passages, vectors, ratings = indexed
     metadata = json.dumps(m.metadata) if m.metadata else ""
     said = m.id, m.role, m.content, m.at, m.origin, m.session_id, m.name
-    return _ENCODER.encode(_Body(*said, metadata, m.utc_offset, seq, passages, vectors))
+    return _ENCODER.encode(_Body(*said, metadata, m.utc_offset, seq, passages, vectors, m.scope, ratings))
 
 
 def unpack(body: bytes) -> IndexedMessage:
     b = _DECODER.decode(body)
     metadata = json.loads(b.metadata) if b.metadata else {}
-    message = Message(b.id, b.role, b.content, b.at, b.origin, b.session_id, b.name, metadata, b.utc_offset)
-    return IndexedMessage(message, b.seq, b.passages, b.vectors)
+    message = Message(b.id, b.role, b.content, b.at, b.origin, b.session_id, b.name, metadata, b.utc_offset, b.scope)
+    return IndexedMessage(message, b.seq, b.passages, b.vectors, b.ratings)

@@ -133,8 +133,9 @@ class UserRows:
         return list(self._messages(_SESSION_AFTER, session=session_key(session_id), seq=after_seq, count=count))
 
     def earlier(self, stored: IndexedMessage, count: int) -> list[Message]:
-        """The turns just before a message in its session, in order."""
-        return [before.message for before in self.session_tail(stored.message.session_id, count, stored.seq)]
+        """The turns just before a message in its session and scope, in order."""
+        tail = self.session_tail(stored.message.session_id, count, stored.seq)
+        return [before.message for before in tail if before.message.scope == stored.message.scope]
 
     def session_tail(self, session_id: str | None, count: int, before_seq: int = _ALL) -> list[IndexedMessage]:
         return list(self._messages(_SESSION_BEFORE, session=session_key(session_id), seq=before_seq, count=count))[::-1]
@@ -166,6 +167,14 @@ class UserRows:
     def delete_messages(self, batch: Collection[IndexedMessage]) -> None:
         self._for_keys(_DELETE_MESSAGES, [stored.seq for stored in batch])
         self.clear_pending(batch)
+
+    def rewrite_messages(self, batch: Collection[IndexedMessage]) -> None:
+        """Store messages again in their places. Those that are pending stay so."""
+        self._for_keys(_DELETE_MESSAGES, [stored.seq for stored in batch])
+        self.insert_messages(batch)
+
+    def said_until(self, moment: datetime) -> list[IndexedMessage]:
+        return list(self._messages(_MESSAGES.where(messages.c.at <= moment).order_by(messages.c.seq)))
 
     def latest_event(self) -> datetime | None:
         """When the latest message was said. A correction is no event of the history."""

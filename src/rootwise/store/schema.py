@@ -123,6 +123,7 @@ api_keys = Table(
     Column("name", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("revoked_at", Moment),
+    Column("scope", Text),
 )
 
 USER_TABLES = (users, messages, pending, arrivals, nodes, vetoes)

@@ -1,4 +1,4 @@
-"""What an English query asks about time, and how a reply picks one of several options."""
+"""What an English query asks for, what a request puts off limits, and how a reply picks one of several options."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from typing import Literal
 
 from rootwise.records import Span
 from rootwise.text.dates import CALENDAR_WORDS
-from rootwise.text.terms import terms
+from rootwise.text.terms import terms, words
 
 _WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
 _LATEST = re.compile(
@@ -15,13 +15,34 @@ _LATEST = re.compile(
     r"|still (?:to|need|owe))\b",
     re.IGNORECASE,
 )
+_YOUR_WORDS = re.compile(
+    r"\b(?:did you|you(?:['’]d| had)? (?:\w+ed|said|told|gave|wrote|made|sent)"
+    r"|your (?:\w+ )?(?:advice|answer|suggestion|recommendation|list|idea)s?)\b",
+    re.IGNORECASE,
+)
 _AHEAD = re.compile(r"\b(?:coming up|upcoming|ahead|on my (?:calendar|agenda|schedule)|looking forward to)\b", re.I)
 _ANCHOR = re.compile(r"\b(before|after|until)\s+(?P<event>[^,.?!]{3,80})", re.IGNORECASE)
 # Words that ask what happens at some time, and not about any subject.
 AGENDA_TERMS = frozenset(
     terms(
         "whats happen going plan schedule calendar agenda coming up upcoming ahead anything things got look like "
-        f"next this last week weekend month year today tonight tomorrow yesterday remind event busy {CALENDAR_WORDS}"
+        f"next this last week weekend month year today tonight tomorrow yesterday remind event busy "
+        f"{CALENDAR_WORDS}"
+    )
+)
+# Words that ask about a person in general.
+PERSON_TERMS = frozenset(
+    terms("whos tell told know remember remind again everything anything say said latest news new")
+)
+# The words with which people ask that something not be spoken of.
+_AVOIDING_TERMS = frozenset(
+    terms(
+        """please pls plz thanks thank don dont not no never ever again anymore any more stop quit avoid drop leave keep
+        stay off out up alone quiet bring brought bringing mention talk speak discuss raise refer reference remind
+        reminder ask say hear read comment subject topic thing stuff anything everything something rather prefer want
+        wish need like mind let lets really just also now future further next time chat conversation unless until first
+        myself i im id ive limits table forget back hate being used honestly okay ok actually though all going forward
+        suggest suggestion reply answer done over closed chapter hard painful hurts upsetting told"""
     )
 )
 
@@ -48,8 +69,18 @@ def asks_for_the_latest(text: str) -> bool:
     return bool(_LATEST.search(text))
 
 
+def asks_what_was_answered(text: str) -> bool:
+    """Whether it asks for the assistant's earlier words."""
+    return bool(_YOUR_WORDS.search(text))
+
+
 def asks_what_lies_ahead(text: str) -> bool:
     return bool(_AHEAD.search(text))
+
+
+def topic_words(request: str) -> list[str]:
+    """The words that name the topic in "never mention the eviction again". There are none in "don't bring that up"."""
+    return [word for word in words(request) if not _AVOIDING_TERMS.issuperset(terms(word))]
 
 
 def anchor_of(text: str) -> tuple[Literal["before", "after"], str] | None:

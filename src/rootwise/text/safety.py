@@ -3,7 +3,7 @@
 import re
 
 OPENING, CLOSING = "<memory>", "</memory>"
-HEADINGS = ("# Keep in mind", "# About the user", "# Said before", "# Search results")
+HEADINGS = ("# Keep in mind", "# About the user", "# Said before", "# Search results", "# Standing instructions")
 
 _CONTROL = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"

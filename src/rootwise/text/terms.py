@@ -51,5 +51,9 @@ def hashed_terms(text: str) -> bytes:
     return b"".join(map(hashed_term, terms(text)))
 
 
+def term_number(term: str) -> int:
+    return zlib.crc32(term.encode(errors="replace"))
+
+
 def hashed_term(term: str) -> bytes:
-    return zlib.crc32(term.encode(errors="replace")).to_bytes(4, "little")
+    return term_number(term).to_bytes(4, "little")

@@ -22,7 +22,7 @@ def passes_gate(leaf: Leaf, pattern: Pattern) -> bool:
 
 
 def candidate_patterns(leaf: Leaf, patterns: Sequence[Pattern]) -> tuple[Pattern, ...]:
-    gated = [pattern for pattern in patterns if passes_gate(leaf, pattern)]
+    gated = [pattern for pattern in patterns if pattern.scope == leaf.scope and passes_gate(leaf, pattern)]
     if len(gated) <= _MOST_CANDIDATES:
         return tuple(gated)
     similarities = stack([pattern.vector for pattern in gated]) @ from_bytes(leaf.vector)

@@ -1,7 +1,7 @@
 """The offline pass: clusters become patterns, and strong patterns become claims."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
@@ -27,13 +27,15 @@ from rootwise.tree.prune import LEAST_CONFIDENCE
 from rootwise.tree.rivals import close
 
 _Inferred = TypeVar("_Inferred", bound=Pattern | Claim)
+_Item = TypeVar("_Item")
 _CLAIM_CONFIDENCE, _CLAIM_SPREAD_DAYS = 0.8, 21
 _SHOWN_AT_ONCE = 30
 
 
 def form_patterns(tree: Tree, context: ReasoningContext, now: datetime) -> None:
-    found = clusters(tree)
-    for proposal in context.reasoner.name_patterns(found, context.meter) if found else ():
+    # A model reads several clusters at once, and must not word one scope's pattern from another's leaves.
+    found = _by_scope((cluster, cluster.leaves[0].scope) for cluster in clusters(tree) if cluster.leaves)
+    for proposal in [p for own in found for p in context.reasoner.name_patterns(own, context.meter)]:
         pattern = _draft(tree, Pattern, proposal)
         is_new = pattern.id not in tree.nodes or not tree[pattern.id].active
         if is_new and occasions(tree.leaves(pattern)) >= PATTERN_OCCASIONS:
@@ -52,17 +54,28 @@ def form_claims(tree: Tree, context: ReasoningContext, now: datetime) -> None:
         for claim in tree.parents(pattern.id, Claim):
             tree.put(claim, unconsolidated=True)
     patterns += [pattern for claim in tree.unconsolidated(Claim) if claim.active for pattern in tree.supports(claim)]
-    changed = list({pattern.id: pattern for pattern in patterns}.values())
-    for start in range(0, len(changed), _SHOWN_AT_ONCE):
-        shown = _with_surest_others(tree, Pattern, changed[start : start + _SHOWN_AT_ONCE])
-        usable = [NodeWithEvidence(p, tuple(tree.supports(p))) for p in shown if _may_support_a_claim(tree, p)]
-        if not any(pattern.node in changed for pattern in usable):
-            continue
+    for own in _by_scope((pattern, pattern.scope) for pattern in {p.id: p for p in patterns}.values()):
+        for start in range(0, len(own), _SHOWN_AT_ONCE):
+            _propose_claims(tree, own[start : start + _SHOWN_AT_ONCE], context, now)
+    _retire_unfounded(tree, Claim, now)
+
+
+def _by_scope(items: Iterable[tuple[_Item, str | None]]) -> list[list[_Item]]:
+    groups: dict[str | None, list[_Item]] = {}
+    for item, scope in items:
+        groups.setdefault(scope, []).append(item)
+    return list(groups.values())
+
+
+def _propose_claims(tree: Tree, changed: Sequence[Pattern], context: ReasoningContext, now: datetime) -> None:
+    scope = changed[0].scope
+    shown = _with_surest_others(tree, Pattern, changed, scope)
+    usable = [NodeWithEvidence(p, tuple(tree.supports(p))) for p in shown if _may_support_a_claim(tree, p)]
+    if any(pattern.node in changed for pattern in usable):
         above = [claim for p in usable if p.node.unconsolidated for claim in tree.parents(p.node.id, Claim)]
-        known = [NodeWithEvidence(c, tuple(tree.supports(c))) for c in _with_surest_others(tree, Claim, above)]
+        known = [NodeWithEvidence(c, tuple(tree.supports(c))) for c in _with_surest_others(tree, Claim, above, scope)]
         for proposal in context.reasoner.form_claims(usable, known, context.meter):
             _adopt(tree, _draft(tree, Claim, proposal), context, now)
-    _retire_unfounded(tree, Claim, now)
 
 
 def well_founded(tree: Tree, node: Pattern | Claim) -> bool:
@@ -91,8 +104,12 @@ def _may_support_a_claim(tree: Tree, pattern: Pattern) -> bool:
     return _carries_a_claim(tree, pattern) or bool(tree.parents(pattern.id, Claim))
 
 
-def _with_surest_others(tree: Tree, kind: type[_Inferred], nodes: Sequence[_Inferred]) -> list[_Inferred]:
-    surest = sorted(tree.active(kind), key=lambda node: -node.confidence)[:_SHOWN_AT_ONCE]
+def _with_surest_others(
+    tree: Tree, kind: type[_Inferred], nodes: Sequence[_Inferred], scope: str | None
+) -> list[_Inferred]:
+    surest = sorted((node for node in tree.active(kind) if node.scope == scope), key=lambda node: -node.confidence)[
+        :_SHOWN_AT_ONCE
+    ]
     return list({node.id: node for node in (*nodes, *surest)}.values())[:_SHOWN_AT_ONCE]
 
 
@@ -109,7 +126,8 @@ def _adopt(tree: Tree, node: _Inferred, context: ReasoningContext, now: datetime
 def _conflicts(tree: Tree, pattern: Pattern, context: ReasoningContext) -> list[Link]:
     """The leaves from before a new pattern that the validator finds to point the other way."""
     linked = {link.child for link in pattern.links}
-    opposed = [leaf for theme in pattern.themes[1:] for leaf in tree.with_theme(Leaf, theme) if leaf.id not in linked]
+    opposed = [leaf for theme in pattern.themes[1:] for leaf in tree.with_theme(Leaf, theme, pattern.scope)]
+    opposed = [leaf for leaf in opposed if leaf.id not in linked]
     cases = [Case(leaf, (), (pattern,)) for leaf in opposed[-PATTERN_LEAVES:]]
     return [
         Link(case.leaf.id, match(0.0, verdict.score), verdict.reason)
@@ -122,8 +140,9 @@ def _reworded(tree: Tree, kind: type[_Inferred], proposal: Proposal) -> _Inferre
     """The node that a proposal words anew: the one that it names, or else one with its theme or its very words."""
     if isinstance(named := tree.nodes.get(proposal.rewrites or ""), kind):
         return named
-    same_theme = tree.with_theme(kind, proposal.themes[0]) if proposal.themes else []
-    same_words = [node for node in tree.active(kind) if node.text == proposal.text]
+    scope = tree[proposal.links[0].child].scope
+    same_theme = tree.with_theme(kind, proposal.themes[0], scope) if proposal.themes else []
+    same_words = [node for node in tree.active(kind) if node.text == proposal.text and node.scope == scope]
     return next(iter(same_theme + same_words), None)
 
 
@@ -145,6 +164,7 @@ def _draft(tree: Tree, kind: type[_Inferred], proposal: Proposal) -> _Inferred:
         valid_from=min(first, old.valid_from) if old else first,
         as_of=last,
         vector=old.vector if old else b"",
+        scope=oldest.scope,
     )
 
 

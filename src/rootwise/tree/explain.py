@@ -28,6 +28,7 @@ def public(tree: Tree, node: AnyNode) -> Node:
         sources=tree.sources(node),
         supports=tuple(child.id for child in tree.supports(node)),
         conflicts=tuple(link.child for link in node.links if link.weight < 0),
+        scope=node.scope,
     )
 
 
@@ -59,6 +60,6 @@ def explain_message(message: Message) -> Explanation:
     node = Node(
         id=message.id, level="message", kind=message.role, area="", emotion="none", text=message.content,
         confidence=1.0, status="active", sources=(source,), valid_from=message.at, valid_to=None, expected_end=None,
-        superseded_by=None, supports=(), conflicts=(), triggers=(),
+        superseded_by=None, supports=(), conflicts=(), triggers=(), scope=message.scope,
     )  # fmt: skip
     return Explanation(node, (Quote(message.content, source),))

@@ -77,7 +77,7 @@ class Tree:
         self._leaf_vectors = VectorTable()
         self._lookups: defaultdict[_Key, set[str]] = defaultdict(set)
         self._next_position = 0
-        self._people: People | None = None
+        self._people: dict[str | None, People] = {}
         self.load(nodes)
 
     def __getitem__(self, id_: str) -> AnyNode:
@@ -113,7 +113,7 @@ class Tree:
                     self.leaf_ids.append(node.id)
             self.nodes[node.id] = node
             if isinstance(node, Leaf) and node.introduces:
-                self._people = None
+                self._people.clear()
             for key in _keys(node):
                 self._lookups[key].add(node.id)
 
@@ -136,7 +136,7 @@ class Tree:
             if isinstance(node, Leaf):
                 leaves.add(id_)
         if leaves:
-            self._people = None
+            self._people.clear()
             self._leaf_vectors.delete([row for row, id_ in enumerate(self.leaf_ids) if id_ in leaves])
             self.leaf_ids = [id_ for id_ in self.leaf_ids if id_ not in leaves]
 
@@ -162,9 +162,9 @@ class Tree:
     def unconsolidated(self, kind: type[NodeType]) -> list[NodeType]:
         return self._find("unconsolidated", kind.level)
 
-    def with_theme(self, kind: type[NodeType], theme: str) -> list[NodeType]:
-        """The active leaves that may show a theme, or the active inferences that stand for it."""
-        return self._find(f"{kind.level} theme", theme)
+    def with_theme(self, kind: type[NodeType], theme: str, scope: str | None) -> list[NodeType]:
+        """A scope's active leaves that may show a theme, or its active inferences that stand for it."""
+        return [node for node in self._find(f"{kind.level} theme", theme) if node.scope == scope]
 
     def with_attribute(self, attribute: Attribute) -> list[Leaf]:
         return self._find("attribute", attribute)
@@ -187,11 +187,12 @@ class Tree:
         """The leaves that are about someone else, or that introduce someone."""
         return [*self._find("leaves", "introducing"), *self._find("leaves", "about others")]
 
-    @property
-    def people(self) -> People:
-        if self._people is None:
-            self._people = People(pair for leaf in self._find("leaves", "introducing") for pair in leaf.introduces)
-        return self._people
+    def people(self, scope: str | None) -> People:
+        """Those who were introduced in a scope, or in none."""
+        if scope not in self._people:
+            introducing = [leaf for leaf in self._find("leaves", "introducing") if leaf.scope in (None, scope)]
+            self._people[scope] = People(pair for leaf in introducing for pair in leaf.introduces)
+        return self._people[scope]
 
     def corrected(self) -> list[Leaf]:
         """The leaves that the user has said are wrong."""

@@ -47,6 +47,7 @@ def make_leaf(message: Message, evidence: Evidence) -> Leaf:
         themes=evidence.themes,
         theme_chances=evidence.theme_chances,
         triggers=evidence.triggers,
+        scope=message.scope,
     )
 
 

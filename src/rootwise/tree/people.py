@@ -8,8 +8,6 @@ from rootwise.nodes import SOMEONE_ELSE, THE_USER, Leaf, Someone
 from rootwise.text.relations import ONLY_ONE, first_pronoun, may_be, relations_in
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
-# "My friend" need not be the one friend whose name is known.
-_OFTEN_SEVERAL = ("friend", "colleague", "cousin", "neighbour")
 
 
 class People:
@@ -34,7 +32,7 @@ class People:
             known = self._by_relation.get(relation, [])
             if relation in by_name:
                 continue
-            if (len(known) == 1 and relation not in _OFTEN_SEVERAL) or (known and relation in ONLY_ONE):
+            if (len(known) == 1 and Someone(relation).is_one_person) or (known and relation in ONLY_ONE):
                 found.append((place, known[-1]))
             else:
                 found.append((place, Someone(relation)))
@@ -57,4 +55,4 @@ class People:
     def subject_of(self, leaf: Leaf) -> Someone | None:
         """Whom a leaf is about, if that is someone else, and it is clear who."""
         found = self.in_leaf(leaf) if leaf.subject != THE_USER else []
-        return found[0] if found and (found[0].name or found[0].relation not in _OFTEN_SEVERAL) else None
+        return found[0] if found and found[0].is_one_person else None

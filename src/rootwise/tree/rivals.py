@@ -16,7 +16,7 @@ _NEAREST_RIVALS, _LEAST_SIMILARITY = 4, 0.1
 _RECENT_LEAVES = 200
 
 
-def find_rivals(tree: Tree, batch: Sequence[Leaf], people: People) -> list[tuple[Leaf, ...]]:
+def find_rivals(tree: Tree, batch: Sequence[Leaf], people: Mapping[str | None, People]) -> list[tuple[Leaf, ...]]:
     """For each new leaf, the nearest leaves in the tree or earlier in the batch, and basic facts that it may end."""
     vectors = stack([leaf.vector for leaf in batch])
     found = []
@@ -36,12 +36,13 @@ def find_rivals(tree: Tree, batch: Sequence[Leaf], people: People) -> list[tuple
         if leaf.attribute != "none":
             same = [*tree.with_attribute(leaf.attribute), *(old for old in before if old.attribute == leaf.attribute)]
             rivals += [old for old in same if _can_meet(leaf, old)][-2 * _NEAREST_RIVALS :]
-        if someone := people.subject_of(leaf):
+        subject_of = people[leaf.scope].subject_of
+        if someone := subject_of(leaf):
             # Each person's facts change on their own, whatever the user calls them this time.
-            rivals = [rival for rival in rivals if people.subject_of(rival) in (None, someone)]
+            rivals = [rival for rival in rivals if subject_of(rival) in (None, someone)]
             others = [old for old in (*tree.about_others()[-_RECENT_LEAVES:], *before) if old.area == leaf.area]
-            rivals += [old for old in others if _can_meet(leaf, old) and people.subject_of(old) == someone][-2:]
-        found.append(tuple({rival.id: rival for rival in rivals}.values()))
+            rivals += [old for old in others if _can_meet(leaf, old) and subject_of(old) == someone][-2:]
+        found.append(tuple({rival.id: rival for rival in rivals if rival.scope == leaf.scope}.values()))
     return found
 
 
@@ -53,6 +54,8 @@ def _most_similar(similarities: Floats) -> list[tuple[float, int]]:
 
 def _can_meet(leaf: Leaf, rival: Leaf) -> bool:
     """A closed leaf matters only to a late arrival from before it closed."""
+    if rival.scope != leaf.scope:
+        return False
     return rival.active or (rival.status == "superseded" and rival.valid_to is not None and leaf.as_of < rival.valid_to)
 
 

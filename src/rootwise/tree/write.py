@@ -1,6 +1,7 @@
 """The write path: from messages to leaves in their places."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 from rootwise.errors import ModelError
 from rootwise.nodes import Leaf, Pattern
@@ -12,6 +13,7 @@ from rootwise.tree.confidence import reweigh
 from rootwise.tree.context import ReasoningContext
 from rootwise.tree.graph import Tree
 from rootwise.tree.leaves import make_leaf, with_its_people
+from rootwise.tree.people import People
 from rootwise.tree.rivals import find_rivals, merge_repeat, settle_rivals
 
 Extracted = tuple[Turn, Sequence[Evidence] | ModelError]
@@ -25,10 +27,11 @@ def write(tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext)
     leaves, failed = _new_leaves(tree, extracted, context)
     if not leaves:
         return failed
-    patterns, people = tree.active(Pattern), tree.people.including(pair for n in leaves for pair in n.introduces)
+    patterns = tree.active(Pattern)
+    people = {scope: _people(tree, scope, leaves) for scope in {leaf.scope for leaf in leaves}}
     cases = [
-        Case(leaf, rivals, candidate_patterns(leaf, patterns), len(tree.leaf_ids) + place, people.subject_of(leaf))
-        for place, (leaf, rivals) in enumerate(zip(leaves, find_rivals(tree, leaves, people), strict=True))
+        Case(leaf, rivals, candidate_patterns(leaf, patterns), size, people[leaf.scope].subject_of(leaf))
+        for size, leaf, rivals in zip(count(len(tree.leaf_ids)), leaves, find_rivals(tree, leaves, people))
     ]
     judged = list(zip(cases, context.reasoner.validate(cases, context.meter), strict=True))
     failed |= {case.leaf.sources[0].message_id: result for case, result in judged if isinstance(result, ModelError)}
@@ -43,7 +46,8 @@ def write(tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext)
 def _new_leaves(
     tree: Tree, extracted: Sequence[Extracted], context: ReasoningContext
 ) -> tuple[list[Leaf], dict[str, ModelError]]:
-    leaves, failed, people = {}, {}, tree.people
+    leaves: dict[str, Leaf] = {}
+    failed = {}
     for turn, found in extracted:
         message = turn.message
         if isinstance(found, ModelError):
@@ -52,12 +56,15 @@ def _new_leaves(
         # A message is read again after a forget, and what it still supports must not come twice.
         taken = [source for leaf in tree.quoting(message.id) for source in leaf.sources]
         for evidence in found:
-            leaf = with_its_people(make_leaf(message, evidence), turn, people)
-            people = people.including(leaf.introduces)
+            leaf = with_its_people(make_leaf(message, evidence), turn, _people(tree, message.scope, leaves.values()))
             secret = holds_secret(leaf.text) or holds_secret(message.content[slice(*evidence.span)])
             if not secret and not any(leaf.sources[0].overlaps(source) for source in taken):
                 leaves[leaf.id] = leaf
     return context.encoder.nodes(sorted(leaves.values(), key=lambda leaf: leaf.as_of)), failed
+
+
+def _people(tree: Tree, scope: str | None, new: Iterable[Leaf]) -> People:
+    return tree.people(scope).including(pair for leaf in new if leaf.scope in (None, scope) for pair in leaf.introduces)
 
 
 def _place(tree: Tree, case: Case, judgement: Judgement, placed: dict[str, str]) -> Leaf:

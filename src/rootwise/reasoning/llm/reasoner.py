@@ -55,7 +55,13 @@ class ModelReasoner:
     def extract(self, turns: Sequence[Turn], meter: Meter) -> list[list[Evidence] | ModelError]:
         config = self._config
         pieces = [piece for turn in turns for piece in extract.pieces(turn, config.model_batch_chars // 3)]
-        batches = in_batches(pieces, config.model_batch_messages, lambda p: len(p.text), config.model_batch_chars)
+        # What a model reads in one scope must not find its way into the wording of another's leaves.
+        batches = [
+            batch
+            for scope in dict.fromkeys(turn.message.scope for turn in turns)
+            for own in [[piece for piece in pieces if piece.turn.message.scope == scope]]
+            for batch in in_batches(own, config.model_batch_messages, lambda p: len(p.text), config.model_batch_chars)
+        ]
         found: dict[str, list[Evidence]] = {turn.message.id: [] for turn in turns}
         failed: dict[str, ModelError] = {}
         for batch, result in self._client.each(batches, partial(extract.plan, check=self._check, meter=meter), meter):

@@ -30,6 +30,7 @@ def upgrade() -> None:
     op.add_column("users", sa.Column("bundle", sa.Integer, nullable=False, server_default="1"))
     op.add_column("arrivals", sa.Column("speaker", text, nullable=False, server_default=""))
     op.add_column("arrivals", sa.Column("follows", big))
+    op.add_column("api_keys", sa.Column("scope", text))
     op.create_table("slots", sa.Column("id", sa.Integer, primary_key=True), _required("data", sa.LargeBinary))
     op.create_table("free_slots", *(sa.Column(name, sa.Integer, primary_key=True) for name in ("capacity", "id")))
     _rebuild("messages", "id_key", _message, id_key=text, seq=big, session_key=text, at=big)
@@ -50,7 +51,7 @@ def _keep_out_of_statistics() -> None:
     """PostgreSQL's planner keeps sample values, which would outlive a forget. Setting a type again clears them."""
     for table in ("messages", "nodes"):
         op.execute(f"ALTER TABLE {table} ALTER body SET STATISTICS 0")
-    op.execute("ALTER TABLE api_keys ALTER name SET STATISTICS 0, ALTER name TYPE text")
+    op.execute("ALTER TABLE api_keys ALTER name SET STATISTICS 0, ALTER name TYPE text, ALTER scope SET STATISTICS 0")
     for table in ("users", "messages", "pending", "arrivals", "nodes", "vetoes", "api_keys"):
         kind = 'text COLLATE "C"' if table == "users" else "text"
         op.execute(f"ALTER TABLE {table} ALTER user_id SET STATISTICS 0, ALTER user_id TYPE {kind}")

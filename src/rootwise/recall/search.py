@@ -1,0 +1,145 @@
+"""Search by meaning and by words, aware of neighbouring turns, speakers, people and time."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from rootwise.recall.corpus import NO_ROW, Corpus
+from rootwise.recall.index import Index
+from rootwise.recall.query import Query, Wording
+from rootwise.text.language import speaks_of_self
+from rootwise.text.questions import anchor_of, asks_for_the_latest, asks_what_was_answered, asks_when
+from rootwise.text.terms import hashed_terms
+from rootwise.vectors import Floats, Rows, best, best_within, product, sigmoid, softmax, standard, unit
+
+# Scores are in standard deviations of the similarity of meaning. These say what else adds to one.
+_KEYWORD_WEIGHT, _WINDOW_WEIGHT = 0.2, 1.0
+_PREVIOUS_TURN_SHARE, _NEXT_TURN_SHARE = 0.25, 0.1
+_SPEAKER_BONUS, _USER_BONUS, _PERSON_BONUS = 5.0, 2.5, 4.0
+_DATE_BONUS, _ANY_DATE_BONUS, _SIDE_BONUS, _LATEST_BONUS = 7.0, 3.5, 2.0, 4.0
+# A longer passage says more, and so does one that holds a leaf.
+_LENGTH_PRIOR, _LEAF_PRIOR = 1.8, 0.0
+# How much a passage gains from a leaf in it that is nearer to the query than the whole.
+_LEAF_GAIN, _LEAVES_TRIED = 0.7, 40
+# The second step: what resembles the best few hits, or shares their rare terms, may hold the rest of the answer.
+_FIRST_HITS, _SECOND_STEP_WEIGHT, _SECOND_STEP_POOL = 3, 0.0, 3
+_TEMPERATURE = 1.8
+# A hit this like a better one adds little.
+_ALIKE, _REPEAT_SHARE = 0.9, 0.3
+# A share says which passage is best, even if none is any good. So each must also show that it is on the topic, by its
+# similarity plus these parts of its words, its neighbours, its time and its people.
+_WORD_EVIDENCE, _NEIGHBOUR_EVIDENCE, _DATE_EVIDENCE, _PERSON_EVIDENCE = 0.3, 0.7, 0.15, 0.15
+_LEAST_EVIDENCE, _SHARE_OF_BEST, _SOFTNESS = 0.2, 0.4, 0.03
+# A query that shares so many rare words with a passage is surely about it.
+_RARE_WORDS = 2
+
+
+class Hit(NamedTuple):
+    """`chance` is that a question of fact needs this row of the corpus, and `evidence` is how near the topic it is."""
+
+    row: int
+    chance: float
+    evidence: float
+    singled_out: bool
+
+
+@dataclass(frozen=True)
+class Matches:
+    hits: list[Hit] = field(default_factory=list)
+    # For choosing excerpts: the rarity of each term of the query, and the similarity of the nearest leaves.
+    rarities: dict[int, float] = field(default_factory=dict)
+    near_leaves: dict[str, float] = field(default_factory=dict)
+
+
+def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
+    corpus = index.corpus
+    aliases = [f"{someone.name} {someone.relation}" for someone in wording.people if someone.name]
+    words = corpus.word_scores(
+        hashed_terms(corpus.without_speakers(" ".join([query.text, *query.route.hints, *aliases])))
+    )
+    meaning, near_leaves = _meaning(index, query.vector)
+    own = standard(meaning) + _KEYWORD_WEIGHT * standard(words.own)
+    scores = own + _WINDOW_WEIGHT * standard(words.nearby) + _LENGTH_PRIOR * corpus.log_length.values
+    # An answer follows its question, so a turn gains more from those before it than from those after.
+    for links, share in ((corpus.previous, _PREVIOUS_TURN_SHARE), (corpus.next, _NEXT_TURN_SHARE)):
+        near = _of_neighbours(own, links.values)
+        scores += share * (near + _of_neighbours(near, links.values))
+    scores[index.leaf_rows()] += _LEAF_PRIOR
+    evidence = meaning + _WORD_EVIDENCE * np.minimum(words.own / np.float32(sum(words.rarities.values()) or 1), 1)
+    evidence = np.maximum(evidence, _NEIGHBOUR_EVIDENCE * _of_neighbours(evidence, corpus.previous.values))
+    _favour_speakers(corpus, query.text, scores)
+    _favour_times(corpus, query.text, wording, scores, evidence)
+    _favour_people(index, query, wording, scores, evidence)
+    rows = best_within(scores, _SECOND_STEP_POOL * count, query.filter.passage_mask(index))
+    if not len(rows):
+        return Matches()
+    rows, chances = _chances(corpus, query.text, rows, scores[rows], evidence[rows], count)
+    # A word that one passage alone holds is worth about the log of their number.
+    singled_out = words.own[rows] >= _RARE_WORDS * math.log(len(scores) + 2)
+    hits = map(Hit, rows.tolist(), chances.tolist(), evidence[rows].tolist(), singled_out.tolist())
+    return Matches(list(hits), words.rarities, near_leaves)
+
+
+def _meaning(index: Index, vector: Floats) -> tuple[Floats, dict[str, float]]:
+    """A fact dropped in passing is lost in its passage's vector, but not in its leaf's."""
+    meaning, of_leaves = index.corpus.vectors.similarities(vector), index.tree.leaf_vectors.similarities(vector)
+    nearest = best(of_leaves, _LEAVES_TRIED)[::-1]
+    rows = index.leaf_rows()[nearest]
+    meaning[rows] += _LEAF_GAIN * np.maximum(of_leaves[nearest] - meaning[rows], 0)
+    return meaning, {index.tree.leaf_ids[row]: float(of_leaves[row]) for row in nearest.tolist()}
+
+
+def _favour_speakers(corpus: Corpus, query: str, scores: Floats) -> None:
+    if (named := corpus.by_speakers_in(query)) is not None:
+        scores += np.float32(_SPEAKER_BONUS) * named
+    elif speaks_of_self(query) and not asks_what_was_answered(query) and not asks_for_the_latest(query):
+        scores += np.float32(_USER_BONUS) * corpus.by_user.values
+
+
+def _favour_times(corpus: Corpus, query: str, wording: Wording, scores: Floats, evidence: Floats) -> None:
+    if wording.period:
+        inside = corpus.mentioning(wording.period) | corpus.said_around(wording.period)
+        scores += np.float32(_DATE_BONUS) * inside
+        evidence += np.float32(_DATE_EVIDENCE) * inside
+    if asks_when(query):
+        scores += np.float32(_ANY_DATE_BONUS) * corpus.mentioning_a_time()
+    if (anchor := anchor_of(query)) and (event := corpus.word_scores(hashed_terms(anchor[1])).own).any():
+        said = corpus.said.values
+        then = said[np.argmax(event * (1 + corpus.by_user.values))]
+        scores += np.float32(_SIDE_BONUS) * (said <= then if anchor[0] == "before" else said >= then)
+
+
+def _favour_people(index: Index, query: Query, wording: Wording, scores: Floats, evidence: Floats) -> None:
+    if not wording.people:
+        return
+    leaves = [leaf for someone in wording.people for leaf in index.leaves_by_person(query.filter.scope)[someone]]
+    rows = list({index.corpus.row_of(source) for leaf in leaves for source in leaf.sources} - {NO_ROW})
+    scores[rows] += _PERSON_BONUS
+    evidence[rows] += _PERSON_EVIDENCE
+    if wording.only_people and rows:
+        # Whatever is known of the person answers it equally well.
+        scores[rows], evidence[rows] = scores.max() + _PERSON_BONUS, evidence.max()
+
+
+def _chances(
+    corpus: Corpus, query: str, rows: Rows, scores: Floats, evidence: Floats, count: int
+) -> tuple[Rows, Floats]:
+    """From a pool of rows, best first, to the best `count` and the chance that each is needed."""
+    vectors = corpus.vectors.values[rows]
+    scores = scores + _SECOND_STEP_WEIGHT * product(vectors, unit(vectors[:_FIRST_HITS].sum(axis=0)))
+    on_topic = sigmoid((evidence - max(_LEAST_EVIDENCE, _SHARE_OF_BEST * evidence.max())) / _SOFTNESS)
+    if asks_for_the_latest(query):
+        said, close = corpus.said.values[rows], evidence >= (1 + _SHARE_OF_BEST) / 2 * evidence.max()
+        later_ones = (said[close] > said[:, None]).sum(axis=1)
+        scores = scores + _LATEST_BONUS * close / (1 + later_ones / 2)
+    kept = best(scores, count)
+    chances = softmax(scores[kept] / _TEMPERATURE) * on_topic[kept]
+    likeness = np.tril(product(vectors[kept], vectors[kept].T), -1).max(axis=1)
+    return rows[kept], np.where(likeness >= _ALIKE, _REPEAT_SHARE * chances, chances)
+
+
+def _of_neighbours(scores: Floats, links: Rows) -> Floats:
+    """Each row's neighbour's score. The appended zero is what `NO_ROW` finds."""
+    return np.append(scores, np.float32(0)).take(links)
