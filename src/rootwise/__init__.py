@@ -1,40 +1,37 @@
 """Long-term memory for assistants that understands the user and can show why."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-from rootwise.config import Config
-from rootwise.errors import InputError, ModelError, NotFoundError, RootwiseError, StoreError
-from rootwise.records import ApiKey, Message, Source
-from rootwise.remote_embedding import OpenAIEmbedder
-from rootwise.results import (
-    Answer,
-    Context,
-    Explanation,
-    ImportReport,
-    Item,
-    Match,
-    Node,
-    Person,
-    Receipt,
-    Status,
-    Usage,
-)
-
+# Every name loads when it is first used, so that a hook, which needs none of them, starts at once.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rootwise.async_memory import AsyncMemory
+    from rootwise.client import Client
+    from rootwise.config import Config
     from rootwise.embedding import Embedder
+    from rootwise.errors import InputError, ModelError, NotFoundError, RootwiseError, StoreError
     from rootwise.memory import Memory
+    from rootwise.records import ApiKey, Message, Source
+    from rootwise.remote_embedding import OpenAIEmbedder
+    from rootwise.results import (
+        Answer,
+        Context,
+        Explanation,
+        ImportReport,
+        Item,
+        Match,
+        Node,
+        Person,
+        Receipt,
+        Status,
+        Usage,
+    )
     from rootwise.service.addon import AddOn
-
-# These bring in numpy and SQLAlchemy, which code that only needs the records or errors should not pay for.
-_LATE = {"AddOn": "service.addon", "AsyncMemory": "async_memory", "Embedder": "embedding", "Memory": "memory"}
 
 __all__ = [
     "AddOn",
     "Answer",
     "ApiKey",
     "AsyncMemory",
+    "Client",
     "Config",
     "Context",
     "Embedder",
@@ -58,12 +55,20 @@ __all__ = [
     "Usage",
 ]
 
+# The module of each name that is not in `results`.
+_MODULES = {"AddOn": "service.addon", "AsyncMemory": "async_memory", "Client": "client", "Config": "config"}
+_MODULES |= {"Embedder": "embedding", "Memory": "memory", "OpenAIEmbedder": "remote_embedding"}
+_MODULES |= dict.fromkeys(["ApiKey", "Message", "Source"], "records")
+_MODULES |= {name: "errors" for name in __all__ if name.endswith("Error")}
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _LATE:
+        from importlib import import_module
+
+        if name not in __all__:
             raise AttributeError(f"module 'rootwise' has no attribute {name!r}")
-        return getattr(import_module(f"rootwise.{_LATE[name]}"), name)
+        return getattr(import_module(f"rootwise.{_MODULES.get(name, 'results')}"), name)
 
 
 def __dir__() -> list[str]:

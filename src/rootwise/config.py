@@ -29,6 +29,7 @@ class Config(RetiredConfig):
         max_message_chars: The longest message.
         max_batch_messages: The most messages in one `add`.
         max_batch_chars: The most characters in one `add`.
+        secrets: "mask" replaces passwords, keys and card numbers before a message is stored. Contexts never show them.
         cache_bytes: The memory for users' indexes and trees. The user in hand is kept even if larger.
         sweep_interval: The seconds between a worker's looks for pending work.
         background_threads: How many users' pending work one process does at once, when there is no broker.
@@ -51,6 +52,7 @@ class Config(RetiredConfig):
     max_message_chars: _Count = 200_000
     max_batch_messages: _Count = 10_000
     max_batch_chars: _Count = 20_000_000
+    secrets: Literal["store", "mask"] = "store"
     cache_bytes: _Count = 512 * 2**20
     sweep_interval: Annotated[float, _Range(0.001, 10**6)] = 15.0
     background_threads: Annotated[int, _Range(1, 256)] = 4

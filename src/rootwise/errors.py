@@ -59,3 +59,18 @@ class ModelError(RootwiseError):
     """The language model or the encoder failed."""
 
     code: Code = "model_error"
+
+
+_CLASSES: dict[str, type[RootwiseError]] = {
+    "not_found": NotFoundError,
+    "store_error": StoreError,
+    "model_error": ModelError,
+    "error": RootwiseError,
+    "unauthorized": RootwiseError,
+    "forbidden": RootwiseError,
+}
+
+
+def error_with(code: Code, message: str) -> RootwiseError:
+    """The error that a server's reply stands for."""
+    return _CLASSES.get(code, InputError)(message, code=code)

@@ -10,10 +10,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from rootwise.errors import RootwiseError
+from rootwise.errors import NotFoundError, RootwiseError
 from rootwise.memory import Memory
-from rootwise.results import Context
+from rootwise.results import Context, Explanation
 from rootwise.text.safety import one_line
+from rootwise.text.secrets import masked
 
 INSTRUCTIONS = (
     "Long-term memory about the user. Call `recall` before you advise, plan or recommend, even when the request seems "
@@ -39,21 +40,39 @@ def _with_ids(context: Context) -> str:
     return "\n".join([context.text, "Ids:", *ids]) if ids else "Nothing remembered bears on this."
 
 
-def build(memory: Memory, default_user: str) -> MCPServer[Any]:
-    """Over HTTP, the key or `?user_id=` names the user, as it does for REST."""
+def build(memory: Memory, default_user: str, default_scope: str | None = None) -> MCPServer[Any]:
+    """Over HTTP, the key or `?user_id=` names the user, as it does for REST. The key or `?scope=` names the scope."""
     caller: ContextVar[Any] = ContextVar("caller")
 
     async def identify(ctx: Any, call_next: Any) -> Any:
-        caller.set(ctx.request.state if ctx.request else None)
+        caller.set(ctx.request)
         return await call_next(ctx)
 
     def user() -> str:
-        if (state := caller.get()) is None:
+        if caller.get() is None:
             return default_user
+        state = caller.get().state
         # A key for all users must name one, or they would share a memory. One person's store goes on as it was.
         if state.user_id is None and state.key and not memory.status(user_id=default_user).messages:
             raise ToolError("This key is for all users, so the address must name one: /mcp?user_id=NAME.")
         return default_user if state.user_id is None else str(state.user_id)
+
+    def scope() -> str | None:
+        if (request := caller.get()) is None:
+            return default_scope
+        own, named = request.state.key and request.state.key.scope, request.query_params.get("scope")
+        if own and named not in (None, own):
+            raise ToolError("This key is for another scope.")
+        return str(own or named) if own or named else None
+
+    def explained(id_: str, *, to_change: bool = False) -> Explanation:
+        """In a scope, another scope's memories do not exist, and the ones that all share cannot be changed."""
+        found = memory.explain(id_, user_id=user())
+        if scope() and found.node.scope not in (None, scope()):
+            raise NotFoundError(f"User {user()!r} has no node or message {id_!r}.")
+        if scope() and to_change and found.node.scope is None:
+            raise ToolError("That memory is shared by all scopes, so it cannot be changed from this one.")
+        return found
 
     server: MCPServer[Any] = MCPServer(
         "rootwise", instructions=INSTRUCTIONS, log_level="WARNING", middleware=[identify]
@@ -69,7 +88,7 @@ def build(memory: Memory, default_user: str) -> MCPServer[Any]:
             if not text.strip():
                 raise ToolError("There is no text to remember.")
             message = {"role": "user", "origin": "reported", "content": text}
-            return f"Remembered as {memory.add(message, user_id=user()).message_ids[0]}."
+            return f"Remembered as {memory.add(message, user_id=user(), scope=scope()).message_ids[0]}."
 
     @server.tool(annotations=_READS, structured_output=False)
     def recall(
@@ -81,25 +100,27 @@ def build(memory: Memory, default_user: str) -> MCPServer[Any]:
         Call it before giving advice, plans or recommendations, and when the user refers to the past.
         """
         with _told_to_the_model():
-            return _with_ids(memory.recall(query, user_id=user(), budget=budget))
+            return _with_ids(memory.recall(query, user_id=user(), budget=budget, scope=scope()))
 
     @server.tool(annotations=_READS, structured_output=False)
     def explain(id: Id) -> str:
         """Show the dated quotes behind a memory. Call it when the user asks why you believe something."""
         with _told_to_the_model():
-            return str(memory.explain(id, user_id=user()))
+            return masked(str(explained(id)))
 
     @server.tool(annotations=_ADDS, structured_output=False)
     def correct(id: Id, text: Annotated[str, Field(description="What is true, in the user's words.")]) -> str:
         """Replace a memory that the user says is wrong. For a change in their life, call `remember` instead."""
         with _told_to_the_model():
+            if scope():
+                explained(id, to_change=True)
             return f"Corrected with {memory.correct(id, text, user_id=user()).created[0]}."
 
     @server.tool(annotations=_ERASES, structured_output=False)
     def forget(id: Id) -> str:
         """Erase a memory or message for good, with all derived from it. Call it only when the user asks you to."""
         with _told_to_the_model():
-            if memory.explain(id, user_id=user()).node.level == "message":
+            if explained(id, to_change=True).node.level == "message":
                 memory.forget(message_id=id, user_id=user())
             else:
                 memory.forget(node_id=id, user_id=user())
@@ -108,6 +129,6 @@ def build(memory: Memory, default_user: str) -> MCPServer[Any]:
     @server.resource("rootwise://profile", mime_type="text/plain")
     def profile() -> str:
         """Who the user is: their limits, circumstances and character. Read it at the start of a conversation."""
-        return memory.profile(user_id=user()).text or "Nothing is known about the user yet."
+        return memory.profile(user_id=user(), scope=scope()).text or "Nothing is known about the user yet."
 
     return server

@@ -106,6 +106,11 @@ class Memory(Calls):
         with self._parts.database.whole() as store:
             return store.user_ids(limit, whole_number(offset, "offset", 0))
 
+    def pending(self) -> int:
+        """How many messages, of all users, are stored and not yet understood."""
+        with self._parts.database.whole() as store:
+            return store.pending_count()
+
     def attach(self, source: MemorySource) -> AddOn:
         """Root memories on top of another memory system.
 

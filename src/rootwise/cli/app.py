@@ -17,6 +17,7 @@ import typer
 from rootwise.cli.options import parameters_of
 from rootwise.config import Config, settings_from
 from rootwise.errors import Code, InputError, NotFoundError, RootwiseError, StoreError
+from rootwise.places import default_store
 from rootwise.remote_embedding import OpenAIEmbedder
 from rootwise.results import Progress
 from rootwise.text.safety import printable, storable
@@ -84,6 +85,14 @@ class Shell:
             options |= {"llm": self.llm, "llm_base_url": self.llm_base_url}
         options.setdefault("config", self.config())
         return Memory(self.db, embedder=self.chosen_embedder(), **options)
+
+    def sqlite_file(self) -> str | None:
+        """The store's full path, unless it is on PostgreSQL."""
+        return (
+            None
+            if self.db and re.search("://|=", self.db)
+            else str(Path(self.db or default_store()).expanduser().resolve())
+        )
 
     def require_user(self, memory: "Memory") -> None:
         if self.user not in memory.users():

@@ -9,6 +9,7 @@ import typer
 from rootwise.cli.app import Shell, command, progress_bars
 from rootwise.cli.serving import DEFAULT_PORT, Port, run_server
 from rootwise.models.hub import download_base_models
+from rootwise.server.options import Options
 
 HISTORY = Path(__file__).with_name("demo.jsonl")
 USER, REQUEST = "noor", "Which mountain trek should I book for February?"
@@ -29,7 +30,7 @@ def demo(
         with progress_bars() as progress:
             memory.import_chats(HISTORY, user_id=USER, progress=progress)
         if serve:
-            run_server(memory, USER, "127.0.0.1", port, browse=True)
+            run_server(memory, Options(USER), "127.0.0.1", port, browse=True)
             return
         results, shown = tour(memory, USER, REQUEST)
     shell.show(results, *shown)

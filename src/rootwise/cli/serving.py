@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +12,8 @@ import typer
 from rootwise.cli.app import Shell, app, command, extra, warn
 from rootwise.cli.reading import Router
 from rootwise.errors import InputError
+from rootwise.integrations.discovery import announced
+from rootwise.server.options import Options
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
 
@@ -30,7 +32,7 @@ app.add_typer(keys, name="keys")
 
 def run_server(
     memory: "Memory",
-    user: str,
+    options: Options,
     host: str,
     port: int,
     *,
@@ -48,10 +50,11 @@ def run_server(
             import webbrowser
 
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        if serve:
-            serve(listener)
-        else:
-            running.serve(memory, user, listener)
+        with announced(options.store, url) if options.store else nullcontext():
+            if serve:
+                serve(listener)
+            else:
+                running.serve(memory, options, listener)
 
 
 @command()
@@ -65,8 +68,24 @@ def serve(
         int | None, typer.Option(min=1, help="Each process's memory for indexes. Default: 512.")
     ] = None,
     workers: Annotated[int, typer.Option(min=1, envvar="ROOTWISE_WORKERS", help="How many processes serve.")] = 1,
+    upstream: Annotated[
+        str | None, typer.Option(envvar="ROOTWISE_UPSTREAM", help="An OpenAI-compatible base URL to add memory to.")
+    ] = None,
+    budget: Annotated[
+        int, typer.Option(min=1, help="The most tokens of memory that --upstream gets.")
+    ] = Options.budget,
+    origin: Annotated[
+        list[str] | None, typer.Option(envvar="ROOTWISE_ORIGINS", help="A web origin that may call. May be repeated.")
+    ] = None,
+    log_requests: Annotated[
+        bool, typer.Option("--log-requests", envvar="ROOTWISE_LOG_REQUESTS", help="Log each request, with no text.")
+    ] = False,
 ) -> None:
-    """Serve the REST API, MCP over HTTP and the inspector."""
+    """Serve the REST API, MCP over HTTP, the inspector and, with --upstream, chat completions with memory."""
+    upstream_key = os.environ.get("ROOTWISE_UPSTREAM_API_KEY")
+    options = Options(
+        shell.user, tuple(origin or ()), log_requests, upstream, upstream_key, budget, shell.sqlite_file()
+    )
     config = shell.config(cache_bytes=cache_mb * 2**20 if cache_mb else None)
     open_memory = partial(shell.open, creating=True, router=router, broker=broker, config=config)
     with open_memory() as memory:
@@ -76,9 +95,9 @@ def serve(
 
             # It has shown that the settings work, and has migrated the store.
             memory.close()
-            serve_in_processes(open_memory, shell.user, listener, workers)
+            serve_in_processes(open_memory, options, listener, workers)
 
-        run_server(memory, shell.user, host, port, serve=in_processes if workers > 1 else None)
+        run_server(memory, options, host, port, serve=in_processes if workers > 1 else None)
 
 
 @command()
@@ -95,12 +114,16 @@ def worker(
 
 
 @command()
-def mcp(shell: Shell, router: Router = None) -> None:
+def mcp(
+    shell: Shell,
+    router: Router = None,
+    scope: Annotated[str | None, typer.Option(help="Remember and recall in this scope.")] = None,
+) -> None:
     """Serve one user's memory as MCP tools on standard input and output."""
     with extra("mcp"):
         from rootwise.mcp import build
     with shell.open(creating=True, router=router) as memory:
-        build(memory, shell.user).run()
+        build(memory, shell.user, scope).run()
 
 
 @command("create", group=keys)

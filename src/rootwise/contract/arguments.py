@@ -53,6 +53,11 @@ def arguments_of(request: Any) -> tuple[Argument, ...]:
     return _arguments_of(request)
 
 
+def sent_by_client(request: Any) -> list[Argument]:
+    """The arguments that travel over REST. The user travels apart, since the key may decide it."""
+    return [argument for argument in arguments_of(request) if argument.kind.rest and argument.name != "user_id"]
+
+
 @cache
 def _arguments_of(request: Any) -> tuple[Argument, ...]:
     found = []

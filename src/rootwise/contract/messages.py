@@ -1,4 +1,4 @@
-"""Reads OpenAI- and Anthropic-style messages."""
+"""Checks the messages of a call."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -6,19 +6,21 @@ from datetime import datetime
 from typing import Any
 
 from rootwise.config import Config
+from rootwise.contract.sdk_shapes import Plain, plain, plain_messages
 from rootwise.contract.values import moment, optional_identifier
 from rootwise.errors import InputError
 from rootwise.records import SECOND_HAND, Role
 from rootwise.text.dates import utc_offset
 from rootwise.text.safety import storable, without_context
+from rootwise.text.secrets import masked
 
-Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
+# The last two stand for an SDK's own objects.
+Messages = str | Mapping[str, Any] | Iterable[Any] | object
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "other": "other", "system": "system"}
 _ROLES |= {"developer": "system", "tool": "tool", "function": "tool"}
 # The OpenAI Agents SDK puts this on every reply that has no id of its own.
 _PLACEHOLDER_ID = "__fake_id__"
-_TEXT_PARTS = ("text", "input_text", "output_text")
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,10 @@ def parse_query(query: object, config: Config) -> str:
 
 
 def _parse_all(messages: object, config: Config) -> list[Incoming]:
-    if isinstance(messages, str | Mapping) or hasattr(messages, "model_dump"):
-        messages = [messages]
-    if not isinstance(messages, Iterable) or isinstance(messages, bytes):
-        raise InputError(f"Expected a string, a message or a list of messages, not {type(messages).__name__}.")
     parsed, size = [], 0
-    for index, message in enumerate(messages):
+    for index, message in enumerate(plain_messages(messages)):
         try:
-            parsed.append(parse_message(message, config))
+            parsed.append(_checked(message, config))
         except InputError as error:
             raise InputError(f"Message {index}: {error}", code=error.code) from None
         size += len(parsed[-1].content)
@@ -78,18 +76,19 @@ def _parse_all(messages: object, config: Config) -> list[Incoming]:
 
 
 def parse_message(message: object, config: Config) -> Incoming:
-    if isinstance(message, str):
-        message = {"role": "user", "content": message}
-    if callable(dump := getattr(message, "model_dump", None)):
-        message = dump()
-    if not isinstance(message, Mapping):
-        raise InputError(f"expected a string or a mapping with role and content, not {type(message).__name__}.")
+    """One message. One that holds no text comes back empty."""
+    return _checked(next(plain(message), {"role": "tool", "content": ""}), config)
+
+
+def as_stored(text: str, config: Config) -> str:
+    return masked(text) if config.secrets == "mask" else text
+
+
+def _checked(message: Plain, config: Config) -> Incoming:
     role = _ROLES.get(str(message.get("role")).lower())
     if role is None:
         raise InputError(f"unknown role {message.get('role')!r:.60}. Use one of {', '.join(_ROLES)}.")
-    if "content" not in message and role == "user":
-        raise InputError("it has no content.")
-    content = _text(message.get("content"))
+    content = message["content"]
     if len(content) > config.max_message_chars:
         raise InputError(
             f"it has {len(content):,} characters. The limit is {config.max_message_chars:,}.", code="too_large"
@@ -99,30 +98,13 @@ def parse_message(message: object, config: Config) -> Incoming:
         raise InputError(f"origin {origin!r:.60} is not allowed. A user message may be {' or '.join(SECOND_HAND)}.")
     return Incoming(
         role=role,
-        content=storable(without_context(content)),
+        content=as_stored(storable(without_context(content)), config),
         origin=origin,
         id=None if message.get("id") == _PLACEHOLDER_ID else optional_identifier(message.get("id"), "id"),
         name=optional_identifier(message.get("name") or None, "name"),
         at=moment(message.get("at"), "at"),
         utc_offset=utc_offset(message.get("at")),
     )
-
-
-def _text(content: object) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    if isinstance(content, Mapping) and "type" in content:
-        content = [content]
-    if not isinstance(content, list | tuple):
-        raise InputError(f"content must be text, a list of parts or null, not {type(content).__name__}.")
-    texts = []
-    for part in content:
-        if isinstance(part, Mapping):
-            part = part.get("text", "") if str(part.get("type", "text")).lower() in _TEXT_PARTS else ""
-        if not isinstance(part, str):
-            raise InputError(f"a content part must be text or a mapping whose text is a string, not {part!r:.60}.")
-        texts.append(part)
-    return "\n".join(filter(None, texts))
 
 
 def _tell_speakers_apart(messages: list[Incoming], user_id: str) -> list[Incoming]:

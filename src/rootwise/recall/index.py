@@ -14,8 +14,9 @@ from rootwise.nodes import AnyNode, Leaf, Someone
 from rootwise.reasoning.local.echoes import Fact
 from rootwise.recall.bearing import Bearings
 from rootwise.recall.corpus import Corpus, Entry
-from rootwise.records import IndexedMessage, Message, Rating, Source
+from rootwise.records import IndexedMessage, Message, Rating, Source, Span
 from rootwise.text.passages import searchable
+from rootwise.text.secrets import masked_part, secrets_in
 from rootwise.text.spans import sentences
 from rootwise.tree.graph import Tree
 from rootwise.vectors import Rows, Table, from_bytes, stack
@@ -40,6 +41,7 @@ class Index:
         self._last_asked: dict[tuple[str | None, str | None], str] = {}
         self._utc_offset = 0
         self._leaf_rows = Table(np.intp)
+        self._secrets: dict[str, list[Span]] = {}
         self._kept: dict[object, Any] = {}
         self._message_bytes = 0
 
@@ -118,6 +120,12 @@ class Index:
 
     def quote(self, source: Source) -> str:
         return self.messages[source.message_id].content[source.start : source.end]
+
+    def masked_quote(self, source: Source) -> str:
+        content = self.messages[source.message_id].content
+        if source.message_id not in self._secrets:
+            self._secrets[source.message_id] = secrets_in(content)
+        return masked_part(content, (source.start, source.end), self._secrets[source.message_id])
 
     def leaves_in(self, span: Source) -> list[Leaf]:
         """The leaves that quote any part of a span."""

@@ -12,6 +12,7 @@ from rootwise.roots.route import Activation
 from rootwise.text.dates import day
 from rootwise.text.periods import first_mention, period_name
 from rootwise.text.safety import HEADINGS, one_line
+from rootwise.text.secrets import masked
 
 KEEP_IN_MIND, ABOUT, SAID, FOUND, INSTRUCTIONS = HEADINGS
 _NOT_IN_A_NAME = re.compile(r"[^\w' -]|^[\W_]+")
@@ -42,7 +43,7 @@ def root_line(activation: Activation, *, with_rule: bool = True) -> Line:
 
 
 def node_line(index: Index, node: AnyNode, now: datetime, under: Line | None = None) -> Line:
-    shown = one_line(node.text)
+    shown = one_line(masked(node.text))
     headers = (*under.headers, under.text) if under else (ABOUT,)
     if not isinstance(node, Leaf):
         return Line(f"- {shown}", shown, node, headers)
@@ -66,7 +67,7 @@ def node_line(index: Index, node: AnyNode, now: datetime, under: Line | None = N
 def passage_line(index: Index, spans: Sequence[Source], now: datetime, mark: str = "") -> Line:
     """The spans are parts of one message, in order."""
     message = index.messages[spans[0].message_id]
-    shown = " … ".join(one_line(index.quote(span)) for span in spans)
+    shown = " … ".join(one_line(index.masked_quote(span)) for span in spans)
     speaker = _NOT_IN_A_NAME.sub("", message.name or "")[:40].strip()
     if speaker.casefold() in ("", "user", "assistant", "system"):
         speaker = message.origin
@@ -78,7 +79,7 @@ def passage_line(index: Index, spans: Sequence[Source], now: datetime, mark: str
 
 def result_line(index: Index, result: Message, now: datetime) -> Line:
     """Another system's search result, which the index may not hold yet. One with no date has the present time."""
-    span, shown = result.source(0, len(result.content)), one_line(result.content)
+    span, shown = result.source(0, len(result.content)), one_line(masked(result.content))
     synced = result.id in index.messages and index.messages[result.id].content == result.content
     mark = _mark(index, [span]) if synced else ""
     date = "" if result.at == now else f" ({day(result.at)})"

@@ -6,6 +6,7 @@ from rootwise.recall.index import Index
 from rootwise.recall.query import Query
 from rootwise.records import Source
 from rootwise.results import Match
+from rootwise.text.secrets import masked
 
 # A match with less than this part of the best one's score is noise.
 _LEAST_SCORE, _SHARE_OF_BEST = 1e-3, 1e-4
@@ -27,6 +28,6 @@ def listing(index: Index, query: Query, limit: int) -> list[Match]:
 def _match(index: Index, subject: AnyNode | Source, score: float) -> Match:
     if isinstance(subject, Source):
         outdated = bool(index.outdated_in(subject)) or index.repeats_a_wrong_fact(subject)
-        return Match(subject.message_id, "message", index.quote(subject), (subject,), score, outdated)
+        return Match(subject.message_id, "message", index.masked_quote(subject), (subject,), score, outdated)
     outdated = subject.status == "superseded"
-    return Match(subject.id, subject.level, subject.text, index.tree.sources(subject), score, outdated)
+    return Match(subject.id, subject.level, masked(subject.text), index.tree.sources(subject), score, outdated)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from rootwise import counters
 from rootwise.nodes import AnyNode, RootMemory
 from rootwise.recall.index import Index
 from rootwise.recall.lines import INSTRUCTIONS, Line
@@ -58,6 +59,7 @@ def pack(index: Index, candidates: Sequence[Candidate], budget: int, count: Call
     while True:
         text, items = render(index, chosen)
         if (tokens := count(text) if text else 0) <= budget:
+            counters.count("context_tokens", tokens)
             return Context(text, tokens, items)
         chosen.pop()
         # A root memory's heading goes with its last piece of evidence.

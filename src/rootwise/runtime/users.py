@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from rootwise.counters import count
 from rootwise.errors import StoreError
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import AnyNode
@@ -120,7 +121,9 @@ class Users:
 
     def _caught_up(self, cache: UserCache, user_id: str) -> Index:
         if cache.index and (state := self.database.state(user_id)) and _contents(state) == _contents(cache.index[0]):
+            count("index_hits")
             return cache.index[1]
+        count("index_loads")
         # If reading fails halfway, the index must not be used again.
         held, cache.index = cache.index, None
         with self.database.read(user_id) as rows:

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, create_model, model_validator
 
-from rootwise.contract.arguments import Argument, arguments_of
-from rootwise.contract.requests import Request
+from rootwise.contract.arguments import Argument
 from rootwise.errors import Code
 
 Row = TypeVar("Row")
@@ -31,11 +30,6 @@ class Page(Generic[Row]):
 def page(rows: list[Row], limit: int, offset: int) -> Page[Row]:
     """`rows` holds one more than `limit` when another page follows."""
     return Page(rows[:limit], offset + limit if len(rows) > limit else None)
-
-
-def sent_by_client(request: type[Request[Any]]) -> list[Argument]:
-    """The arguments that travel over REST. The user travels apart, since the key may decide it."""
-    return [argument for argument in arguments_of(request) if argument.kind.rest and argument.name != "user_id"]
 
 
 def json_type(argument: Argument) -> Any:

@@ -2,7 +2,9 @@
 
 import ipaddress
 import time
+from collections.abc import Collection
 from contextlib import nullcontext
+from typing import Literal
 from urllib.parse import urlsplit
 
 from anyio.to_thread import current_default_thread_limiter
@@ -14,8 +16,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rootwise.contract.json_shape import check_shape
 from rootwise.errors import InputError, StoreError
+from rootwise.integrations.discovery import STORE_HEADER, store_name
 from rootwise.memory import Memory
 from rootwise.records import ADMISSION_SECONDS, ApiKey
+from rootwise.server.options import Options
 from rootwise.server.problems import problem
 from rootwise.server.turns import THREADS, Turns
 
@@ -24,6 +28,8 @@ MAX_UPLOAD_BYTES = 2**30
 MAX_BODY_VALUES = 200_000
 _CHECKED_ON_THE_LOOP = 2**16
 _UPLOADS = ("/v1/import", "/v1/restore")
+# A chat may carry images.
+_LIMITS = dict.fromkeys(_UPLOADS, MAX_UPLOAD_BYTES) | {"/v1/chat/completions": 64 * 2**20}
 _OPEN = ("/", "/health", "/openapi.json")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
@@ -40,7 +46,7 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def _is_local(scope: Scope, headers: Headers) -> bool:
+def _is_local(scope: Scope, headers: Headers, origins: Collection[str]) -> bool:
     """Host defeats DNS rebinding, Origin defeats other sites' pages, and a forwarded request is not local."""
     host = headers.get("host", "")
     try:
@@ -50,18 +56,17 @@ def _is_local(scope: Scope, headers: Headers) -> bool:
     return (
         is_loopback((scope.get("client") or [None])[0])
         and is_loopback(named)
-        and headers.get("origin", f"http://{host}") == f"http://{host}"
+        and headers.get("origin", f"http://{host}") in (f"http://{host}", *origins)
         and not ("forwarded" in headers or "x-forwarded-for" in headers)
     )
 
 
-def _user(key: ApiKey | None, named: str | None) -> str | None:
-    """Whose memory a request is for, on every route alike."""
-    if key is None or key.user_id is None:
-        return named
-    if named not in (None, key.user_id):
-        raise HTTPException(403, "This key is for another user.")
-    return key.user_id
+def within_reach(key: ApiKey | None, what: Literal["user", "scope"], named: str | None) -> str | None:
+    """The user or the scope that a request is for, on every route alike. A key that has one decides it."""
+    own = key and (key.user_id if what == "user" else key.scope)
+    if own and named not in (None, own):
+        raise HTTPException(403, f"This key is for another {what}.")
+    return own or named
 
 
 async def _checked(receive: Receive) -> Receive:
@@ -85,8 +90,8 @@ async def _checked(receive: Receive) -> Receive:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, memory: Memory) -> None:
-        self._app, self._keys, self._turns = app, memory.keys, Turns()
+    def __init__(self, app: ASGIApp, memory: Memory, options: Options) -> None:
+        self._app, self._keys, self._turns, self._options = app, memory.keys, Turns(), options
         # By secret: the live key that it belongs to, and whether the store has any keys. Valid until `_expires`.
         self._known: dict[str, tuple[ApiKey | None, bool]] = {}
         self._expires = 0.0
@@ -98,7 +103,7 @@ class Gate:
         if scope["type"] != "http":
             return
         headers, received = Headers(scope=scope), 0
-        limit = MAX_UPLOAD_BYTES if scope["path"] in _UPLOADS else MAX_BODY_BYTES
+        limit = _LIMITS.get(scope["path"], MAX_BODY_BYTES)
         too_large = HTTPException(413, f"The body passes the limit of {limit // 2**20:,} MiB.")
 
         async def limited() -> Message:
@@ -118,7 +123,7 @@ class Gate:
             state["key"] = key = await self._admit(scope, headers)
             if int(headers.get("content-length", 0)) > limit:
                 raise too_large
-            user_id = state["user_id"] = _user(key, Request(scope).query_params.get("user_id"))
+            user_id = state["user_id"] = within_reach(key, "user", Request(scope).query_params.get("user_id"))
             async with self._turns.of(user_id, scope["method"], scope["path"]) if user_id else nullcontext():
                 await self._app(scope, limited if scope["path"] in _UPLOADS else await _checked(limited), hardened)
         except (HTTPException, InputError) as error:
@@ -126,11 +131,13 @@ class Gate:
 
     async def _admit(self, scope: Scope, headers: Headers) -> ApiKey | None:
         """The request's key. It may have none if the store has none, or on a route that is open."""
+        if STORE_HEADER in headers and headers[STORE_HEADER] != store_name(self._options.store or ""):
+            raise HTTPException(403, "This server has another store open.")
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         key, store_has_keys = await self._look_up(secret.strip() if scheme.lower() == "bearer" else "")
         if key:
             return key
-        if not store_has_keys and not _is_local(scope, headers):
+        if not store_has_keys and not _is_local(scope, headers, self._options.origins):
             raise HTTPException(403, "With no API key, this server answers only its own machine and its own pages.")
         if store_has_keys and scope["path"] not in _OPEN and not scope["path"].startswith("/static/"):
             raise HTTPException(401, "Send a valid key as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"})

@@ -8,6 +8,8 @@ from starlette.responses import JSONResponse, Response
 from rootwise.errors import Code, InputError, ModelError, NotFoundError, RootwiseError
 from rootwise.text.safety import storable
 
+# Their clients show an error only if it has the shape of OpenAI's.
+_OPENAI_ROUTES = ("/v1/chat/completions", "/v1/models")
 _STATUS_BY_CLASS = {InputError: 422, NotFoundError: 404, ModelError: 502}
 _CODE_BY_STATUS: dict[int, Code] = {
     401: "unauthorized",
@@ -27,7 +29,13 @@ def problem(request: Request, error: Exception) -> Response:
         error = InputError("; ".join(causes))
     if isinstance(error, HTTPException):
         code = _CODE_BY_STATUS.get(error.status_code, "invalid_input")
-        return JSONResponse({"detail": error.detail, "code": code}, error.status_code, error.headers)
+        return JSONResponse(_body(request, error.detail, code), error.status_code, error.headers)
     assert isinstance(error, RootwiseError)
     status = next((status for kind, status in _STATUS_BY_CLASS.items() if isinstance(error, kind)), 503)
-    return JSONResponse({"detail": storable(str(error)), "code": error.code}, status)
+    return JSONResponse(_body(request, storable(str(error)), error.code), status)
+
+
+def _body(request: Request, detail: str, code: Code) -> dict[str, object]:
+    if request.scope["path"] in _OPENAI_ROUTES:
+        return {"error": {"message": detail, "type": "rootwise_error", "code": code}}
+    return {"detail": detail, "code": code}

@@ -10,13 +10,16 @@ from typing import Annotated, Any, get_args
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter
+from starlette.exceptions import HTTPException
 
 from rootwise.contract import requests
+from rootwise.contract.arguments import arguments_of, sent_by_client
 from rootwise.contract.calls import REQUESTS, result_of
 from rootwise.errors import InputError
 from rootwise.importers.files import on_disk
 from rootwise.memory import Memory
-from rootwise.server.bodies import Page, Problem, body_model, json_type, page, sent_by_client
+from rootwise.server.bodies import Page, Problem, body_model, json_type, page
+from rootwise.server.gate import within_reach
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     code: {"model": Problem} for code in (400, 401, 403, 404, 413, 422, 502, 503)
@@ -42,6 +45,11 @@ async def _user(
     if chosen is None:
         raise InputError("Give user_id in the query string.")
     return chosen
+
+
+async def _no_scoped_key(request: Request) -> None:
+    if request.state.key and request.state.key.scope:
+        raise HTTPException(403, "This key is for one scope, and this call would reach them all.")
 
 
 async def _upload(request: Request, filename: Annotated[str, Query(max_length=200)] = "upload") -> AsyncIterator[Path]:
@@ -74,10 +82,12 @@ def api(memory: Memory) -> APIRouter:
 def _add_route(router: APIRouter, name: str, request: type[requests.Request[Any]], call: Callable[..., Any]) -> None:
     paged, result = issubclass(request, requests.Paged), result_of(request)
     reply: Any = Page.__class_getitem__(get_args(result)) if paged else result  # type: ignore[attr-defined]
-    encoder = TypeAdapter(reply)
+    encoder, scoped = TypeAdapter(reply), _takes_a_scope(request)
 
-    def endpoint(body: Any = None, file: Path | None = None, **arguments: Any) -> Response:
+    def endpoint(http: Request, body: Any = None, file: Path | None = None, **arguments: Any) -> Response:
         arguments |= _UPLOADS[request](file) if file else dict(body or ())
+        if scoped:
+            arguments["scope"] = within_reach(http.state.key, "scope", arguments.get("scope"))
         if paged:
             limit, offset = arguments["limit"], arguments["offset"]
             found = page(call(**arguments | {"limit": limit + 1}), limit, offset)
@@ -92,7 +102,13 @@ def _add_route(router: APIRouter, name: str, request: type[requests.Request[Any]
     if request is requests.Export:
         described = {"response_class": Response, "responses": {200: {"content": {_JSON_LINES: {}}}}}
     method, path = request.route.split()
-    router.add_api_route(path, endpoint, methods=[method], name=name, description=request.__doc__, **described)
+    described |= {"name": name, "description": request.__doc__}
+    checks = [] if scoped else [Depends(_no_scoped_key)]
+    router.add_api_route(path, endpoint, methods=[method], dependencies=checks, **described)
+
+
+def _takes_a_scope(request: type[requests.Request[Any]]) -> bool:
+    return any(argument.name == "scope" for argument in arguments_of(request))
 
 
 def _parameters(request: type[requests.Request[Any]]) -> Iterator[inspect.Parameter]:
@@ -101,6 +117,7 @@ def _parameters(request: type[requests.Request[Any]]) -> Iterator[inspect.Parame
     def parameter(name: str, annotation: Any, default: object = inspect.Parameter.empty) -> inspect.Parameter:
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
+    yield parameter("http", Request)
     yield parameter("user_id", Annotated[str, Depends(_user)])
     arguments = sent_by_client(request)
     if request in _UPLOADS:

@@ -12,6 +12,7 @@ from rootwise.errors import RootwiseError
 from rootwise.memory import Memory
 from rootwise.server.app import create_app
 from rootwise.server.gate import is_loopback
+from rootwise.server.options import Options
 
 
 def listen(memory: Memory, host: str, port: int) -> socket.socket:
@@ -24,20 +25,20 @@ def listen(memory: Memory, host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(memory: Memory, default_user: str, listener: socket.socket) -> None:
-    uvicorn.Server(_config(partial(create_app, memory, default_user), 1)).run([listener])
+def serve(memory: Memory, options: Options, listener: socket.socket) -> None:
+    uvicorn.Server(_config(partial(create_app, memory, options), 1)).run([listener])
 
 
 def serve_in_processes(
-    open_memory: Callable[[], Memory], default_user: str, listener: socket.socket, count: int
+    open_memory: Callable[[], Memory], options: Options, listener: socket.socket, count: int
 ) -> None:
     """Each process calls `open_memory`, which must be picklable. One that dies is started again."""
-    config = _config(partial(_own_app, open_memory, default_user), count)
+    config = _config(partial(_own_app, open_memory, options), count)
     Multiprocess(config, sockets=[listener]).run()
 
 
-def _own_app(open_memory: Callable[[], Memory], default_user: str) -> FastAPI:
-    return create_app(open_memory(), default_user)
+def _own_app(open_memory: Callable[[], Memory], options: Options) -> FastAPI:
+    return create_app(open_memory(), options)
 
 
 def _config(make_app: Callable[[], FastAPI], workers: int) -> uvicorn.Config:

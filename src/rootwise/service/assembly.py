@@ -92,7 +92,7 @@ def _use_cases(
     answer(requests.ListMessages, lambda request: browse.messages(request, users.database))
     answer(requests.Explain, lambda request: browse.explanation(request, users))
     answer(requests.GetStatus, lambda request: browse.status(request, users))
-    answer(requests.Correct, lambda request: correct(request, deriver, scheduler, bundle))
+    answer(requests.Correct, lambda request: correct(request, deriver, scheduler, bundle, config))
     answer(requests.Forget, lambda request: forget(request, deriver, scheduler))
     answer(requests.Consolidate, lambda request: consolidate(request, deriver, bundle.version))
     answer(requests.Rebuild, lambda request: rebuild(request, deriver, bundle.version))

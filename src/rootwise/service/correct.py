@@ -3,6 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from rootwise.config import Config
+from rootwise.contract.messages import as_stored
 from rootwise.contract.requests import Correct
 from rootwise.errors import InputError, NotFoundError
 from rootwise.models.bundle import Bundle
@@ -28,7 +30,8 @@ from rootwise.tree.withdraw import veto
 _INFERENCE_IMPORTANCE = 0.5
 
 
-def correct(request: Correct, deriver: Deriver, scheduler: Scheduler, bundle: Bundle) -> Receipt:
+def correct(request: Correct, deriver: Deriver, scheduler: Scheduler, bundle: Bundle, config: Config) -> Receipt:
+    request = replace(request, text=as_stored(request.text, config))
     users, user_id, text, now = deriver.users, request.user_id, request.text, datetime.now(UTC)
     message = Message("", "user", text, now, "correction")
     [indexed] = deriver.encoder.messages([message])

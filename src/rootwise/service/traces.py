@@ -51,6 +51,8 @@ def _echoes(
 
     said = cut.stored.message
     later = rows.session(said.session_id, cut.stored.seq)
+    # What has no scope is recalled, and so may be echoed, in any.
+    later = [stored for stored in later if said.scope in (None, stored.message.scope)]
     people = [said, *rows.earlier(cut.stored, _NEARBY), *(stored.message for stored in later)]
     elsewhere = {term for message in people if message.role in PEOPLE for term in terms(what_stays(message))}
     # What the user has said since the last reply, and whether the cut words were part of it.

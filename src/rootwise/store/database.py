@@ -9,12 +9,12 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
 
-import platformdirs
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from rootwise.errors import InputError, StoreError
 from rootwise.forks import no_fork
+from rootwise.places import default_store
 from rootwise.store import schema
 from rootwise.store.backend import Backend
 from rootwise.store.key_queries import KeyRows
@@ -37,7 +37,7 @@ _migrating = threading.Lock()
 
 def _backend(location: Location, create: bool) -> Backend:
     if location is None:
-        location = platformdirs.user_data_path("rootwise") / "memory.db"
+        location = default_store()
     if not isinstance(location, str | os.PathLike) or not str(location).strip() or "\0" in str(location):
         raise InputError(f"db must be the path of a file or a postgresql:// URL, not {location!r:.60}.")
     if isinstance(location, str) and _POSTGRESQL.match(location):

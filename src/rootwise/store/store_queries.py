@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from rootwise.store.schema import USER_TABLES, api_keys, pending, users
 from rootwise.store.slots import body_of, place
@@ -27,6 +27,9 @@ class StoreRows:
         marked = select(pending.c.user_id).where(pending.c.failures == 0)
         query = select(users.c.user_id).where(users.c.user_id.in_(marked))
         return list(self._connection.scalars(query.filter_by(reasoner=reasoner) if reasoner else query))
+
+    def pending_count(self) -> int:
+        return self._connection.scalar(select(func.count()).select_from(pending)) or 0
 
     def strays(self) -> Iterator[tuple[str, str]]:
         """Each table and user id that has rows but no row in `users`."""

@@ -1,4 +1,4 @@
-"""Keeps stored text inert, and keeps recalled text and secrets from being learned."""
+"""Keeps stored text inert, and keeps recalled text from being learned."""
 
 import re
 
@@ -16,15 +16,6 @@ _BARE_CONTEXT = re.compile(
     rf"^(?:{'|'.join(HEADINGS)})\n(?:(?:[^\n]*\n){{0,3}}?"
     r" *- [^\n]*\(\d\d? [A-Z][a-z]{2} \d{4}[^\n()]*\)(?:\n|\Z))+",
     re.MULTILINE,
-)
-_IS = r"\b(?: (?:number|code|(?:for|to|at|on)(?: \S+){1,3}))?\s*(?:is\b|[:=])\s*"
-_SECRET = re.compile(
-    rf"\b(?:password|passwd|passphrase|api[ _-]?key|secret key){_IS}\S"
-    # These words have everyday senses too, so what follows must look like a code.
-    rf"|\b(?:passcode|pin|cvv|ssn|token|(?:door|alarm|access) code){_IS}(?:\S+ ){{0,2}}\S*[\d_]"
-    r"|\b(?:sk|pk|ghp|gho|xox[abp])[-_][\w-]{12,}|\bAKIA[A-Z0-9]{12,}|-----BEGIN [A-Z ]*KEY|://[^\s/:]+:[^\s/@]+@"
-    r"|\b\d{3}-\d\d-\d{4}\b|\b(?:\d[ -]?){15}\d\b|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24,}",
-    re.IGNORECASE,
 )
 
 
@@ -46,7 +37,3 @@ def storable(text: str) -> str:
 def without_context(text: str) -> str:
     """Text less any recalled context pasted into it: such a copy would outlive a forget."""
     return _BARE_CONTEXT.sub("", _CONTEXT.sub("", text))
-
-
-def holds_secret(text: str) -> bool:
-    return bool(_SECRET.search(text))

@@ -6,7 +6,7 @@ from itertools import count
 from rootwise.errors import ModelError
 from rootwise.nodes import Leaf, Pattern
 from rootwise.reasoning.protocol import Case, Evidence, Judgement, Relation, Turn
-from rootwise.text.safety import holds_secret
+from rootwise.text.secrets import holds_secret
 from rootwise.text.terms import words
 from rootwise.tree.attach import attach, candidate_patterns
 from rootwise.tree.confidence import reweigh

@@ -16,6 +16,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from rootwise.config import Config
+from rootwise.counters import count
 from rootwise.errors import ModelError
 from rootwise.reasoning.llm.replies import BadReply, Reply, parse, schema_of
 from rootwise.reasoning.llm.windows import was_cut, windows_of
@@ -230,6 +231,8 @@ class Client:
                 instrument=False,
             )
         meter.usage += Usage(0, response.usage.input_tokens, response.usage.output_tokens)
+        count("model_input_tokens", response.usage.input_tokens)
+        count("model_output_tokens", response.usage.output_tokens)
         if (response.provider_details or {}).get("finish_reason") == "error":
             raise _BrokeOff("its provider broke off the reply")
         return response

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rootwise.records import Span
 from rootwise.text.dates import CALENDAR_WORDS
 from rootwise.text.language import RESTATING_TERMS, contradicts
-from rootwise.text.safety import holds_secret
+from rootwise.text.secrets import holds_secret
 from rootwise.text.sensitive import guesses
 from rootwise.text.spans import prose
 from rootwise.text.terms import terms, words

@@ -13,7 +13,7 @@ from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
 from rootwise.records import AREAS, SECOND_HAND, Span
 from rootwise.text.language import may_be_english
-from rootwise.text.safety import holds_secret
+from rootwise.text.secrets import holds_secret
 from rootwise.text.spans import after_list_marker, clauses
 from rootwise.vectors import Floats, best
 
