@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint typescript
 
 demo: .venv/product
 	$(BIN)/rootwise demo
@@ -14,6 +14,12 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Writes the client's types from the server's schema, and builds it.
+typescript: .venv/dev
+	cd clients/typescript && npm install --silent --ignore-scripts
+	$(BIN)/python clients/typescript/generate.py
+	cd clients/typescript && npx --no tsc
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

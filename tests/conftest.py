@@ -1,11 +1,27 @@
+import inspect
 import os
 import shutil
 
 import pytest
 from model_server import ModelServer
 from services import Postgres
+from serving import served
 
-from rootwise import Memory
+from rootwise import Client, Memory
+
+
+def pytest_addoption(parser):
+    parser.addoption("--through-client", action="store_true", help="Run the tests of per-user calls through Client.")
+
+
+def pytest_collection_modifyitems(config, items):
+    def only_calls_memory(item):
+        own = inspect.signature(item.function).parameters
+        on_sqlite = "memory" in own and item.callspec.params["store"] == "sqlite"
+        return on_sqlite and not {"store", "db", "monkeypatch"} & {*own} and not item.get_closest_marker("in_process")
+
+    if config.getoption("--through-client"):
+        items[:] = filter(only_calls_memory, items)
 
 
 def pytest_runtest_setup(item):
@@ -21,7 +37,16 @@ def no_real_settings(monkeypatch, tmp_path):
     for provider in ("OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI", "OLLAMA"):
         monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
         monkeypatch.delenv(f"{provider}_BASE_URL", raising=False)
-    for setting in ("USER", "LLM", "LLM_BASE_URL", "EMBEDDER", "EMBEDDER_BASE_URL", "LLM_API_KEY", "EMBEDDER_API_KEY"):
+    for setting in (
+        "USER",
+        "LLM",
+        "LLM_BASE_URL",
+        "EMBEDDER",
+        "EMBEDDER_BASE_URL",
+        "LLM_API_KEY",
+        "EMBEDDER_API_KEY",
+        "API_KEY",
+    ):
         monkeypatch.delenv(f"ROOTWISE_{setting}", raising=False)
     monkeypatch.setenv("ROOTWISE_DB", str(tmp_path / "default.db"))
 
@@ -43,10 +68,23 @@ def store(request, db):
     return db if request.param == "sqlite" else request.getfixturevalue("postgres").database()
 
 
+@pytest.fixture(scope="session")
+def remote(tmp_path_factory):
+    with served(tmp_path_factory.mktemp("remote") / "memory.db") as http, Client(http.url) as client:
+        yield client
+
+
 @pytest.fixture
-def memory(store):
-    with Memory(store) as opened:
-        yield opened
+def memory(store, request):
+    """With --through-client, a `Client` of a real server, wherever the test needs no more than that."""
+    if not request.config.getoption("--through-client"):
+        with Memory(store) as opened:
+            yield opened
+        return
+    client = request.getfixturevalue("remote")
+    yield client
+    for user_id in client.users():
+        client.forget(everything=True, user_id=user_id)
 
 
 @pytest.fixture

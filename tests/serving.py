@@ -24,7 +24,7 @@ def served(db, *options):
             url = re.search(r"http://[\d.]+:\d+", log.read_text())
             assert url, log.read_text()
             with httpx.Client(base_url=url[0], timeout=120, trust_env=False) as client:
-                client.url, client.log, client.process = url[0], log, process
+                client.url, client.log, client.process, client.db = url[0], log, process, db
                 yield client
         finally:
             process.terminate()

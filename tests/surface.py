@@ -11,6 +11,7 @@ import rootwise
 from rootwise import adapters
 from rootwise.cli import app
 from rootwise.server.app import create_app
+from rootwise.server.options import Options
 from rootwise.service.keys import Keys
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -29,7 +30,7 @@ def commands(group=None, prefix=""):
 def routes():
     """Each route with its query parameters and the fields of its body."""
     with tempfile.TemporaryDirectory() as folder, rootwise.Memory(Path(folder) / "memory.db") as memory:
-        schema = create_app(memory, "me").openapi()
+        schema = create_app(memory, Options("me")).openapi()
     bodies = schema["components"]["schemas"]
     return {
         f"{method.upper()} {path}": [

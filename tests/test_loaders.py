@@ -6,6 +6,7 @@ import pytest
 
 from rootwise import InputError
 from rootwise.evals.loaders import load
+from rootwise.evals.loaders.longmemeval import rule_for
 
 LOCOMO = [
     {
@@ -137,3 +138,22 @@ def test_imlogic_reads_older_names_a_missing_time_and_three_options(tmp_path, le
 def test_a_wrong_file_is_named(tmp_path, name, files, cause):
     with pytest.raises(InputError, match=cause):
         load(name, write(tmp_path, files))
+
+
+def test_beam(tmp_path):
+    chat = tmp_path / "100K" / "1"
+    (chat / "probing_questions").mkdir(parents=True)
+    said = {"role": "user", "id": 0, "time_anchor": "March-15-2024", "content": "I use Flask. ->-> 1,1"}
+    (chat / "chat.json").write_text(
+        json.dumps([{"turns": [[said, {"role": "assistant", "id": 1, "content": "Good."}]]}])
+    )
+    asked = {"question": "What do I use?", "answer": "Flask", "source_chat_ids": {"original": [0], "updated": [1, 9]}}
+    (chat / "probing_questions" / "probing_questions.json").write_text(json.dumps({"knowledge_update": [asked]}))
+    [history] = load("beam", [tmp_path])
+    assert [(turn.content, turn.at.day) for turn in history.turns] == [("I use Flask.", 15), ("Good.", 15)]
+    assert [gold.turns for gold in history.questions[0].gold] == [{"0"}, {"1"}]
+
+
+def test_longmemeval_marks_each_type_of_question_by_its_own_rule():
+    types = "multi-session", "temporal-reasoning", "knowledge-update", "single-session-preference", "abstention"
+    assert len(set(map(rule_for, types))) == len(types) and "off by one" in rule_for("temporal-reasoning")

@@ -23,6 +23,8 @@ BEARS = corpus.read("train", "bears", corpus.bears)
 CIRCUMSTANCES, TRAITS, TOPICS, SITUATIONS = (
     corpus.entries("train", name) for name in ("circumstances", "traits", "topics", "situations")
 )
+NOTES = [corpus.note(line) for person in corpus.entries("train", "notes") for line in person.lines]
+INSTRUCTIONS = corpus.read("train", "instructions", corpus.instruction)
 DISCLOSED = [(message.text[mark.start : mark.end], mark.tags) for message in MESSAGES for mark in message.marks]
 ON_TOPICS = [line for topic in TOPICS for line in topic.lines]
 

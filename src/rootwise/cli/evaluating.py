@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from rootwise.evals.runner import Run
 
 Concurrency = Annotated[int, typer.Option(min=1, help="The most model calls at once.")]
-_DATA_SETS = "imlogic, imlogic-conversations, locomo, locomo-plus, prefeval, realmem, knowme, longmemeval or suite."
+_DATA_SETS = (
+    "imlogic, imlogic-conversations, locomo, locomo-plus, prefeval, realmem, knowme, longmemeval, beam or suite."
+)
 _SYSTEMS = (
     "none, full, bm25, dense, hybrid, rerank, mem0, any of those five +roots, rootwise, or an ablation: leaves-only, "
     "no-claims, flat-nodes, no-root-memories, no-router, no-rules, no-evidence. The first is the baseline. "

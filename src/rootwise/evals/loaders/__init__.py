@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rootwise.errors import InputError
 from rootwise.evals.cases import History
-from rootwise.evals.loaders import imlogic, knowme, locomo, longmemeval, prefeval, realmem, suite
+from rootwise.evals.loaders import beam, imlogic, knowme, locomo, longmemeval, prefeval, realmem, suite
 
 LOADERS: dict[str, Callable[[Sequence[Path]], Iterable[History]]] = {
     "imlogic": imlogic.memory_level,
@@ -16,6 +16,7 @@ LOADERS: dict[str, Callable[[Sequence[Path]], Iterable[History]]] = {
     "realmem": realmem.load,
     "knowme": knowme.load,
     "longmemeval": longmemeval.load,
+    "beam": beam.load,
     "suite": suite.load,
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rootwise.evals.cases import Gold, History, Question, Turn
 from rootwise.evals.files import given_or_found, read_json, reading
-from rootwise.text.dates import to_utc
+from rootwise.text.dates import in_its_zone
 
 
 def load(paths: Sequence[Path]) -> Iterator[History]:
@@ -17,14 +17,16 @@ def load(paths: Sequence[Path]) -> Iterator[History]:
 
 def _history(user: dict[str, Any]) -> History:
     turns = [
-        Turn(m["id"], m["role"], m["content"], to_utc(m.get("at") or session["at"]), session["id"], m.get("name"))
+        Turn(m["id"], m["role"], m["content"], at, session["id"], m.get("name"), m.get("origin"))
         for session in user["sessions"]
         for m in session["messages"]
+        for at in [in_its_zone(m.get("at") or session["at"])]
     ]
     said, questions = {turn.id: turn.content for turn in turns}, []
     for number, asked in enumerate(user["questions"]):
-        gold = tuple(Gold(frozenset([id_]), asked.get("span", said[id_])) for id_ in asked.get("gold", []))
-        group, options = asked.get("group", "all"), asked.get("options", {})
-        now = to_utc(user["now"])
-        questions.append(Question(str(number), asked["query"], now, group, gold, asked.get("answer"), options))
+        spans = asked.get("spans", {})
+        gold = [Gold(frozenset([id_]), spans.get(id_) or asked.get("span", said[id_])) for id_ in asked.get("gold", [])]
+        group, options, now = asked.get("group", "all"), asked.get("options", {}), asked.get("now", user["now"])
+        own = str(number), asked["query"], in_its_zone(now), group, tuple(gold), asked.get("answer"), options
+        questions.append(Question(*own, rule=asked.get("rule")))
     return History(user["user_id"], turns, questions)

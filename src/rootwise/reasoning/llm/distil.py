@@ -16,7 +16,8 @@ area's full set of rules anew, merging new facts into the old rules instead of p
 
 A rule tells an assistant when and how to change its answer. It names the situations broadly, including those in \
 which a request would never mention the fact, then what to do and the fact that is the reason. The latest state \
-governs: no rule rests on a fact marked past. Write no rule for a fact that has run its course or should change no \
+governs: no rule rests on a fact marked past. A rule rules out only what the fact really rules out, and never calls \
+for a warning where the request is fine. Write no rule for a fact that has run its course or should change no \
 answer. A rule cites only facts that belong together (at most 3, all from one area), and it has at most 35 \
 words, in the language of the facts.
 

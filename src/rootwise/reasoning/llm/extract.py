@@ -16,10 +16,10 @@ from rootwise.text.spans import passages
 
 INSTRUCTIONS = """\
 You keep the long-term memory of an assistant. From the numbered messages, record what the user reveals about their \
-own life and the people in it: circumstances, limits, tastes, aims, routines, and things they did, small episodes \
+own life and the people in it: circumstances, limits, tastes, aims and the motives behind them, routines, and things they did, small episodes \
 included. Facts are often dropped in passing, inside a task. Entries with no number only show what a reply refers \
 to. An entry from "a note about the user" was written by someone else, often in the third person: its subject, even \
-when named, is the user and not another person.
+when named, is the user and not another person. Every such note holds a fact.
 
 Record nothing from general questions, the task in hand, hypotheticals, role-play, fiction, other people's pasted \
 text, code or secrets. Health, religion, politics, sexuality and ethnicity are recorded only in the terms the user \
@@ -33,13 +33,13 @@ adding no conclusion. Leave out the subject when it is the user, and name anyone
 dates, no more exact than the user was. Facts that could change separately get separate entries; \
 one episode stays one entry.
 - kind: boundary is a hard limit, such as an allergy, a vow or a prohibition. role is a job, duty or routine. \
-instruction tells the assistant how to behave from now on.
-- importance: 3 if an answer that ignored it could be harmful, impossible or plainly unwanted; 2 if answers should \
-be tailored to it; 1 if it is colour.
+instruction tells the assistant how to behave from now on, or not to bring a topic up.
+- importance: 3 if an answer that ignored it could be harmful, impossible or plainly unwanted, as with a limit, a serious state, a \
+main goal or a change of work or identity; 2 if answers should be tailored to it, as with a taste or a plan; 1 if it is colour.
 - attribute: set only when the fact gives the user's own present value of that attribute. household is their \
 children, pets and whom they live with.
 - about_other: whether the fact is about someone else.
-- happened: the date of a past event, as YYYY-MM-DD, YYYY-MM or YYYY, or "" if unknown.
+- happened: the date of a past or planned event, as YYYY-MM-DD, YYYY-MM or YYYY, or "" if unknown.
 - ends: when a plan or a passing state will probably be over, in the same form, or "" if it lasts.
 - triggers: situations in which the fact should change an answer although the request would not mention it. Think \
 through its practical, legal, medical and money consequences, and name concrete activities and things. Each is a \

@@ -21,10 +21,12 @@ request.
 plan or a recommendation, or is a remark about their life; character if it asks what the person is like; none if \
 the answer is the same for everyone.
 - areas: the life areas that it touches.
-- rules: the numbers of the rules that should change the answer, the most decisive first, at most 5. Imagine the \
-obvious answer, then ask what about this person would make it harmful, impossible or unwanted. Such a rule often \
-shares no word with the request, and outranks one that merely shares its topic. Each has the date of its facts: \
-pass over one that has surely run its course by today. Choose none if nothing would change.
+- rules: the numbers of the rules and facts that should change the answer, the most decisive first, at most 5. \
+Imagine the obvious answer, then ask what about this person would make it harmful, impossible, unwanted or at odds \
+with where they are heading: a limit, their present state or means, a goal, a motive, or a change of work or \
+identity. A liking that the request itself echoes decides nothing, while the fact that overrides it may be on the \
+same topic or share no word with it. Each has the date of its facts. Of two that clash the later governs, and one \
+that has surely run its course by today does not count. Choose none if the obvious answer is right for this person.
 - claims: the numbers of the claims that bear on it, at most 2.
 - keywords: up to 5 words that a relevant past message may hold and the request does not."""
 
@@ -77,5 +79,5 @@ def _offered(root: RootWithFacts, now: datetime) -> Iterator[tuple[Rule, str]]:
         facts = [leaf for leaf in root.evidence if leaf.id in rule.cites and not leaf.is_over(now)]
         if rule.kind == "outline":
             yield from ((replace(rule, cites=(leaf.id,)), dated(leaf)) for leaf in facts)
-        elif rule.kind == "rule" and facts:
-            yield rule, dated(replace(facts[-1], text=rule.text))
+        elif facts:
+            yield rule, dated(replace(facts[-1], text=f"Changed: {rule.text}" if rule.kind == "change" else rule.text))
