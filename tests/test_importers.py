@@ -5,7 +5,7 @@ import pytest
 from support import ALLERGY, texts
 
 from rootwise import InputError
-from rootwise.importers import files
+from rootwise.importers import files, folders
 from rootwise.importers.protocol import Document
 from rootwise.importers.registry import best_fitting, importers
 
@@ -131,7 +131,7 @@ def test_a_split_export_in_a_zip_or_folder(memory, tmp_path, packed):
 
 
 def test_a_zip_past_the_limit_is_refused(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_ZIP_BYTES", 1000)
+    monkeypatch.setattr(folders, "MAX_ZIP_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "e.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("conversations.json", " " * 2000)
     with pytest.raises(InputError, match="limit for a zip"):

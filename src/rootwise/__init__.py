@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         Node,
         Person,
         Receipt,
+        Speaker,
         Status,
         Usage,
     )
@@ -50,6 +51,7 @@ __all__ = [
     "Receipt",
     "RootwiseError",
     "Source",
+    "Speaker",
     "Status",
     "StoreError",
     "Usage",

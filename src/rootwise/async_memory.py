@@ -53,6 +53,7 @@ class AsyncMemory:
     restore = _awaitable(Memory.restore)
     rebuild = _awaitable(Memory.rebuild)
     import_chats = _awaitable(Memory.import_chats)
+    undo_import = _awaitable(Memory.undo_import)
     users = _awaitable(Memory.users)
     status = _awaitable(Memory.status)
     close = _awaitable(Memory.close)

@@ -118,7 +118,9 @@ class Client(Calls):
             return reply
         try:
             problem = reply.json()
-            raise error_with(problem["code"], problem["detail"])
+            refusal = error_with(problem["code"], problem["detail"])
+            refusal.speakers = problem.get("speakers")
+            raise refusal
         except RootwiseError:
             raise
         except (ValueError, KeyError, TypeError):

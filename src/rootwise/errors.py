@@ -30,6 +30,8 @@ class RootwiseError(Exception):
     """The base of all rootwise errors. Its message is for people and may change, and its `code` is for programs."""
 
     code: Code = "error"
+    # When an import is refused with `speaker_needed`: how many messages each of its speakers has.
+    speakers: dict[str, int] | None = None
 
     def __init__(self, *args: object, code: Code | None = None) -> None:
         super().__init__(*args)

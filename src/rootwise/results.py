@@ -53,8 +53,22 @@ class Receipt:
 
 
 @dataclass(frozen=True)
+class Speaker:
+    """Someone who speaks in an import. One with no name goes by their role."""
+
+    name: str
+    messages: int
+    is_user: bool
+
+
+@dataclass(frozen=True)
 class ImportReport:
-    """Counts of messages. `problems` locates the first 100 skipped records. In a dry run `usage` is an estimate."""
+    """What an import found, and counts of messages. In a dry run `usage` is an estimate.
+
+    `problems` locates the first 100 skipped records, and `left_out` names each file that gave no message, with the
+    reason. `undated` messages get the time of the import. `repaired` counts the messages that an earlier import had
+    misread, which this one took back. `undo_import` takes the `id`.
+    """
 
     formats: tuple[str, ...]
     added: int
@@ -62,6 +76,15 @@ class ImportReport:
     skipped: int
     problems: tuple[str, ...]
     usage: Usage
+    id: str = ""
+    speakers: tuple[Speaker, ...] = ()
+    first_at: datetime | None = None
+    last_at: datetime | None = None
+    samples: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    unread_dates: tuple[str, ...] = ()
+    undated: int = 0
+    repaired: int = 0
 
 
 @dataclass(frozen=True)

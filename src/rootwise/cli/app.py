@@ -143,9 +143,14 @@ def progress_bars() -> Iterator[Progress]:
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
+        bars.TextColumn("left:"),
+        bars.TimeRemainingColumn(),
     )
     console = Console(stderr=True)
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+    # A model may take minutes over one batch, so the estimate looks far back.
+    with bars.Progress(
+        *columns, console=console, transient=True, speed_estimate_period=3600, disable=not console.is_terminal
+    ) as display:
         stages: dict[str, bars.TaskID] = {}
 
         def report(stage: str, done: int, total: int | None) -> None:
@@ -185,7 +190,8 @@ def command(
             except (RootwiseError, OSError) as error:
                 code: Code = getattr(error, "code", "error")
                 warn(f"Error: {error}{_HINTS.get(code, '')}", "red")
-                shell.show({"detail": storable(str(error)), "code": code})
+                speakers = {"speakers": error.speakers} if isinstance(error, InputError) and error.speakers else {}
+                shell.show({"detail": storable(str(error)), "code": code, **speakers})
                 raise typer.Exit(2 if isinstance(error, InputError) and not reads_files else 1) from error
 
         inherited = parameters_of(request, [parameter.name for parameter in own]) if request else []

@@ -7,6 +7,7 @@ from rootwise.text.dates import day
 from rootwise.text.safety import one_line
 
 _IDS_SHOWN, _QUOTES_SHOWN, _QUOTE_CHARS = 6, 20, 160
+_PROBLEMS_SHOWN = 10
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -51,4 +52,26 @@ def _first(entries: list[str], most: int, rest: str) -> list[str]:
 def imported(name: str, report: ImportReport, dry_run: bool) -> str:
     counts = f"{count(report.added, 'message')}, {report.known:,} already known, {report.skipped:,} skipped."
     usage = f" About{cost(report.usage)}" if dry_run and report.usage.calls else cost(report.usage)
-    return f"{name} ({', '.join(report.formats)}): {'would add' if dry_run else 'added'} {counts}{usage}"
+    lines = [f"{name} ({', '.join(report.formats)}): {'would add' if dry_run else 'added'} {counts}{usage}"]
+    speakers = [f"{one_line(s.name)} ({'you, ' if s.is_user else ''}{s.messages:,})" for s in report.speakers]
+    lines.append(f"  Speakers: {', '.join(_first(speakers, _PROBLEMS_SHOWN, '…'))}")
+    if report.first_at and report.last_at:
+        lines.append(f"  From {day(report.first_at)} to {day(report.last_at)}")
+    if report.undated:
+        lines.append(f"  With no date, so dated now: {count(report.undated, 'message')}")
+    if report.repaired:
+        lines.append(f"  Misread by an earlier import, so taken back: {count(report.repaired, 'message')}")
+    if dry_run:
+        lines += [f"  > {sample}" for sample in report.samples]
+    elif report.added:
+        lines.append(f"  To undo: rootwise import --undo {report.id}")
+    return "\n".join(lines)
+
+
+def import_warnings(report: ImportReport) -> list[str]:
+    lines = []
+    kinds = {"Skipped": report.problems, "Left out": report.left_out, "Could not read the date in": report.unread_dates}
+    for label, entries in kinds.items():
+        rest = f"  and {(report.skipped if label == 'Skipped' else len(entries)) - _PROBLEMS_SHOWN:,} more. See --json."
+        lines += _first([f"{label} {entry}" for entry in entries], _PROBLEMS_SHOWN, rest)
+    return lines

@@ -1,9 +1,10 @@
 """Commands that change what is remembered."""
 
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,7 +15,8 @@ from rootwise.errors import InputError
 from rootwise.results import ImportReport, Receipt
 from rootwise.text.dates import to_utc
 
-_PROBLEMS_SHOWN = 10
+if TYPE_CHECKING:
+    from rootwise.memory import Memory
 
 
 @command(request=requests.Add)
@@ -45,22 +47,53 @@ def _standard_input() -> str:
 
 @command("import", request=requests.ImportChats, reads_files=True)
 def import_chats(
-    shell: Shell, paths: Annotated[list[Path], typer.Argument(help="Files, folders or zips.")], **arguments: Any
+    shell: Shell,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Files, folders or zips.")] = None,
+    undo: Annotated[str | None, typer.Option(metavar="ID", help="Erase what the import with this id added.")] = None,
+    **arguments: Any,
 ) -> None:
     """Import chat exports or notes. The format is detected, and importing again adds only what is new."""
+    if bool(paths) == bool(undo) or (undo and arguments["dry_run"]):
+        raise typer.BadParameter("Give the paths to import, or else only --undo ID.")
+    if undo:
+        with shell.open() as memory:
+            receipt = memory.undo_import(undo, user_id=shell.user)
+        shell.show(
+            receipt, f"Erased {views.count(len(receipt.message_ids), 'message')} and what was derived from them."
+        )
+        return
     reports: list[ImportReport] = []
     try:
         with shell.open(creating=True) as memory, progress_bars() as progress:
-            for path in paths:
-                report = memory.import_chats(path, progress=progress, **arguments)
-                reports.append(report)
-                for problem in report.problems[:_PROBLEMS_SHOWN]:
-                    warn(f"Skipped {problem}")
+            for path in paths or ():
+                progress("Reading", 0, None)
+                reports.append(_import_one(memory, path, paths or [], arguments | {"progress": progress}))
+                for warning in views.import_warnings(reports[-1]):
+                    warn(warning)
     finally:
         # What was stored before a later path failed is still told.
         if reports:
-            done = zip(paths, reports, strict=False)
+            done = zip(paths or (), reports, strict=False)
             shell.show(reports, *(views.imported(path.name, report, arguments["dry_run"]) for path, report in done))
+
+
+def _import_one(memory: "Memory", path: Path, paths: list[Path], arguments: dict[str, Any]) -> ImportReport:
+    """`--me` may be meant for another of the paths, while this one is notes that name no one."""
+
+    def has_me(other: Path) -> bool:
+        preview: dict[str, Any] = arguments | {"dry_run": True, "progress": None}
+        with suppress(InputError):
+            found = memory.import_chats(other, **preview).speakers
+            return any(speaker.name.casefold().split() == arguments["me"].casefold().split() for speaker in found)
+        return False
+
+    try:
+        return memory.import_chats(path, **arguments)
+    except InputError as error:
+        if error.speakers or not arguments["me"] or not any(has_me(other) for other in paths if other != path):
+            raise
+    unnamed: dict[str, Any] = arguments | {"me": None}
+    return memory.import_chats(path, **unnamed)
 
 
 @command(request=requests.Correct)

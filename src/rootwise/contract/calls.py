@@ -63,6 +63,7 @@ class Calls(ABC):
     export = _method("export", requests.Export)
     restore = _method("restore", requests.Restore)
     import_chats = _method("import_chats", requests.ImportChats)
+    undo_import = _method("undo_import", requests.UndoImport)
 
     @abstractmethod
     def _send(self, request: Request[Result]) -> Result:

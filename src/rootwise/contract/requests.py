@@ -275,5 +275,15 @@ class ImportChats(Request[ImportReport]):
     _: KW_ONLY
     me: Annotated[OptionalId, "The user's name in a chat between people."] = None
     date_order: Annotated[DateOrder | None, one_of(DateOrder), "How to read a date such as 01/02/24."] = None
-    dry_run: Annotated[Switch, "Only count, and estimate the model's calls. Store nothing."] = False
+    dry_run: Annotated[Switch, "Only preview it, and estimate the model's calls. Store nothing."] = False
+    wait: Annotated[Switch, Option(None), "Whether to understand it now, and not in the background."] = True
     progress: _Progress = None
+
+
+@dataclass(frozen=True)
+class UndoImport(Request[Receipt]):
+    """Erase the messages that an import added, and all that was derived from them. They can be imported again."""
+
+    route = "POST /undo-import"
+
+    id: Annotated[Id, "The `id` in the import's report."]

@@ -1,13 +1,13 @@
-"""Opens a file, a folder or a zip as streams of text. A zip is never unpacked to disk."""
+"""A file as a stream of text."""
 
+import codecs
 import io
-import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO
@@ -16,11 +16,8 @@ import chardet
 
 from rootwise.errors import InputError
 
-MAX_ZIP_BYTES = 4 * 2**30
 MAX_RECORD_CHARS = 64 * 2**20
 _BLOCK = 2**20
-_READABLE = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".markdown", ".csv", ".tsv")
-_MAIN_FILE = re.compile(r"conversations(-\d+)?\.json|result\.json|_chat\.txt", re.IGNORECASE)
 _ENCODING_SAMPLE = 32 * 2**20
 # One code page for each script. Several for the Latin script cannot be told apart in a short file.
 _ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32
@@ -31,12 +28,14 @@ def too_long() -> InputError:
     return InputError(f"One record has more than {MAX_RECORD_CHARS:,} characters.", code="too_large")
 
 
-@dataclass
+@dataclass(eq=False)
 class File:
     """A file that can be read more than once."""
 
     name: str
     open_bytes: Callable[[], IO[bytes]]
+    # By name, all the files of its folder or zip.
+    neighbours: Mapping[str, "File"] = field(default_factory=dict, repr=False)
 
     @property
     def suffix(self) -> str:
@@ -46,7 +45,8 @@ class File:
     def text(self) -> Iterator[TextIO]:
         """The decoded text, with every kind of line end as a line feed."""
         try:
-            with io.TextIOWrapper(self.open_bytes(), self._encoding, errors="replace") as stream:
+            encoding = self._encoding
+            with io.TextIOWrapper(self.open_bytes(), encoding, errors="replace") as stream:
                 yield stream
         except (OSError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise InputError(f"Cannot read {self.name}: {error}.") from error
@@ -68,8 +68,23 @@ class File:
         with self.open_bytes() as stream:
             sample = stream.read(_ENCODING_SAMPLE)
         found = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS.split())["encoding"]
+        if not (found or "").lower().startswith(("utf-16", "utf-32")):
+            _refuse_damaged_utf8(sample, self.name)
         # ASCII is part of UTF-8, which the rest of a longer file may need.
         return "utf-8" if found is None or found == "ascii" else found
+
+
+def _refuse_damaged_utf8(sample: bytes, name: str) -> None:
+    """One stray byte makes UTF-8 look like a code page, in which every other accent would be misread."""
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(sample)
+    except UnicodeDecodeError as error:
+        valid = sample.decode(errors="ignore")
+        if len(valid) - len(valid.encode("ascii", "ignore")) >= len(sample) - len(valid.encode()):
+            line = sample.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"{name} looks like UTF-8, but line {line} has a byte that is not. Save it as UTF-8 again."
+            ) from None
 
 
 def on_disk(path: Path, name: str) -> File:
@@ -79,44 +94,3 @@ def on_disk(path: Path, name: str) -> File:
 def standard_input() -> File:
     """Its bytes are decoded like a file's. Python would take them for the console's code page."""
     return File("standard input", partial(io.BytesIO, sys.stdin.buffer.read()))
-
-
-@contextmanager
-def open_files(path: Path) -> Iterator[list[File]]:
-    """The file itself, or those in a folder or zip that may hold chats."""
-    try:
-        if path.is_dir():
-            inside = sorted(file for file in path.rglob("*") if file.is_file())
-            yield _chosen([on_disk(file, file.relative_to(path).as_posix()) for file in inside])
-        elif not path.is_file():
-            raise InputError(f"{path} is not a file or a folder." if path.exists() else f"{path} does not exist.")
-        elif _is_zip(path):
-            with zipfile.ZipFile(path) as archive:
-                yield _in_zip(archive, path.name)
-        else:
-            yield [on_disk(path, path.name)]
-    except (OSError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
-
-
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) in (b"PK\3\4", b"PK\5\6")
-
-
-def _in_zip(archive: zipfile.ZipFile, name: str) -> list[File]:
-    files = _chosen([File(member, partial(archive.open, member)) for member in sorted(archive.namelist())])
-    members = [archive.getinfo(file.name) for file in files]
-    # zipfile never reads past a member's stated size, so this bounds what is really inflated.
-    if (size := sum(member.file_size for member in members)) > MAX_ZIP_BYTES:
-        raise InputError(f"{name} holds {size / 2**30:.1f} GiB of text. The limit for a zip is 4 GiB: unpack it first.")
-    if any(member.flag_bits & 1 for member in members):
-        raise InputError(f"{name} is protected by a password. Unpack it first.")
-    return files
-
-
-def _chosen(files: list[File]) -> list[File]:
-    """An export's own file of chats if it has one, since the rest are attachments and account details."""
-    visible = [f for f in files if not any(part.startswith((".", "__MACOSX")) for part in f.name.split("/"))]
-    main = [file for file in visible if _MAIN_FILE.fullmatch(PurePosixPath(file.name).name)]
-    return main or [file for file in visible if file.suffix in _READABLE]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TextIO
+from weakref import WeakKeyDictionary
 
 import ijson
 
@@ -21,6 +22,7 @@ _LOOK_AHEAD = 5_000
 # No format is known by a longer path.
 _LONGEST_PATH = 80
 _OPENING, _CLOSING = ("start_map", "start_array"), ("end_map", "end_array")
+_OPENING_PATHS: WeakKeyDictionary[File, set[str]] = WeakKeyDictionary()
 
 
 class _Utf8:
@@ -44,12 +46,14 @@ def _events(source: _Utf8) -> Iterator[tuple[str, str, Any]]:
     def below(parent: str, key: str) -> str:
         return (f"{parent}.{key[:_LONGEST_PATH]}" if parent else key)[:_LONGEST_PATH]
 
+    # `use_float` reports an integer past 64 bits as an error. Without it, a very long one crashes the parser.
     for event, value in ijson.basic_parse(source, use_float=True, multiple_values=True):
         if event in _CLOSING:
             path = outer.pop()
         yield outer[-1] if event == "map_key" else path, event, value
         if event == "map_key":
-            path = below(outer[-1], value)
+            # Such a key would pass for a list's item, or for another depth.
+            path = below(outer[-1], "?" if value in ("", "item") or "." in value else value)
         elif event in _OPENING:
             outer.append(path)
             if len(outer) > MAX_DEPTH:
@@ -81,12 +85,13 @@ def is_json(file: File) -> bool:
 
 
 def opening_paths(file: File) -> set[str]:
-    """The paths that the start of the file has."""
-    paths = set()
-    with file.text() as stream, suppress(ijson.JSONError, InputError):
-        for path, _, _ in islice(_events(_Utf8(stream)), _LOOK_AHEAD):
-            paths.add(path)
-    return paths
+    """The paths that the start of a JSON file has. Every importer asks, so they are kept as long as the file."""
+    if file not in _OPENING_PATHS:
+        paths = _OPENING_PATHS[file] = set()
+        with file.text() as stream, suppress(ijson.JSONError, ValueError):
+            for path, _, _ in islice(_events(_Utf8(stream)), _LOOK_AHEAD if is_json(file) else 0):
+                paths.add(path)
+    return _OPENING_PATHS[file]
 
 
 def is_json_lines(file: File) -> bool:
@@ -128,6 +133,12 @@ def records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
             yield f"{file.name}, record {number}", record
     except (ijson.JSONError, ValueError) as error:
         yield broken(f"{file.name}, from record {number + 1} on", error)
+
+
+def objects(file: File) -> Iterator[tuple[str, dict[str, Any]] | Skipped]:
+    """The records of a JSON or JSON Lines file, for a format in which each is an object."""
+    for found in line_records(file) if is_json_lines(file) else records(file):
+        yield found if isinstance(found, Skipped) or isinstance(found[1], dict) else Skipped(found[0], "not an object")
 
 
 def broken(where: str, error: Exception) -> Skipped:

@@ -24,12 +24,14 @@ class Fit(IntEnum):
     NO = 0
     # Nothing speaks against it.
     POSSIBLE = 1
+    # There are signs of it, which could be chance.
+    PLAUSIBLE = 2
     # It has a shape that other formats have too.
-    LIKELY = 2
+    LIKELY = 3
     # It has the marks of this kind of file, though a format built on it may be surer.
-    CLEAR = 3
+    CLEAR = 4
     # Only this format looks so.
-    CERTAIN = 4
+    CERTAIN = 5
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,19 @@ def file_importer(
 
 
 def record_importer(
-    name: str, fit: Callable[[dict[str, Any]], Fit], read: Callable[[dict[str, Any], str], Iterable[Record]]
+    name: str, fit: Callable[[dict[str, Any]], Fit], read: Callable[[dict[str, Any], str, Options], Iterable[Record]]
 ) -> Importer:
     """An importer of JSON records. A record that lacks a field that `read` asks for is skipped whole."""
 
-    def read_whole(document: Document, _: Options) -> list[Record]:
-        try:
-            return list(read(document.record or {}, document.where))
-        except (KeyError, TypeError, AttributeError) as error:
-            return [Skipped(document.where, f"a field is missing or has the wrong type ({error})")]
+    def read_whole(document: Document, options: Options) -> list[Record]:
+        return whole_or_skipped(read(document.record or {}, document.where, options), document.where)
 
     return Importer(name, lambda document: Fit.NO if document.record is None else fit(document.record), read_whole)
+
+
+def whole_or_skipped(reading: Iterable[Record], where: str) -> list[Record]:
+    """All that a generator makes of one JSON record, unless the record lacks a field that it asks for."""
+    try:
+        return list(reading)
+    except (KeyError, TypeError, AttributeError) as error:
+        return [Skipped(where, f"a field is missing or has the wrong type ({error})")]

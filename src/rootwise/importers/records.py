@@ -1,13 +1,12 @@
 """What every reader yields."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from rootwise.contract.arguments import DateOrder
-from rootwise.errors import InputError
 
+FIRST_RELEASE = "rootwise 0.1"
 ROLES = {"user": "user", "human": "user", "me": "user", "you": "user", "system": "system", "developer": "system"}
 ROLES |= dict.fromkeys(["assistant", "gpt", "chatgpt", "claude", "bard", "bing", "ai", "bot", "model"], "assistant")
 ROLES |= dict.fromkeys(["tool", "function", "observation", "function_call"], "tool") | {"other": "other"}
@@ -18,6 +17,9 @@ class Options:
     me: str | None = None
     date_order: DateOrder | None = None
 
+    def is_me(self, name: str) -> bool:
+        return self.me is not None and name.casefold().split() == self.me.casefold().split()
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -27,15 +29,47 @@ class Entry:
     where: str
     session_id: str | None
     message: dict[str, Any]
+    # Who sent it, in a file that names people. The user has to be one of them.
+    author: str | None = None
+    scope: str | None = None
+    # The file holds a copy of it for each conversation, and only the first counts.
+    copied: bool = False
 
 
 @dataclass(frozen=True)
 class Skipped:
     where: str
     reason: str
+    # For a message that is skipped since another person wrote it.
+    format: str = ""
+    author: str | None = None
 
 
-Record = Entry | Skipped
+@dataclass(frozen=True)
+class UnreadDate:
+    where: str
+    text: str
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A whole file that is not read."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Misreading:
+    """What an earlier import of the same file may have stored by mistake, so that this one can take it back."""
+
+    # Such as another date order, or `FIRST_RELEASE`.
+    cause: str
+    entry: Entry
+    # Whether the file was divided into other messages then, so that `entry.where` locates none of today's.
+    divided_otherwise: bool = False
+
+
+Record = Entry | Skipped | UnreadDate | LeftOut | Misreading
 
 
 def role_of(label: object) -> object:
@@ -44,22 +78,8 @@ def role_of(label: object) -> object:
 
 
 def speaker(name: str, options: Options) -> dict[str, str]:
-    return {"role": "user" if _plain(name) == _plain(options.me or "") else "other", "name": name}
-
-
-def require_me(names: Iterable[str], options: Options, where: str) -> None:
     """In a chat between people only the user can say which of them they are."""
-    counts = Counter(names)
-    if counts and _plain(options.me or "") not in map(_plain, counts):
-        listed = ", ".join(f"{name!r} ({count})" for name, count in counts.most_common(30))
-        problem = f"no one is called {options.me!r}" if options.me else "several people may speak"
-        raise InputError(
-            f"In {where}, {problem}. The speakers: {listed}. Say which one you are.", code="speaker_needed"
-        )
-
-
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return {"role": "user" if options.is_me(name) else "other", "name": name}
 
 
 def live_branch(nodes: dict[str, Any], last: object, parent_key: str) -> Iterator[tuple[str, Any]]:

@@ -3,16 +3,20 @@
 import pkgutil
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from rootwise.errors import InputError
 from rootwise.importers import formats
-from rootwise.importers.files import File, open_files
+from rootwise.importers.files import File
+from rootwise.importers.folders import WEB_PAGE, open_files
 from rootwise.importers.protocol import Document, Fit, Importer
-from rootwise.importers.records import Options, Record, Skipped
+from rootwise.importers.records import LeftOut, Options, Record, Skipped
 
-_NOT_PLAIN_TEXT = re.compile(r"\A(?:%PDF|\s*<!doctype html|\s*<html|\s*<\?xml|\{\\rtf)", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html)", re.IGNORECASE)
+_NOT_PLAIN_TEXT = re.compile(r"%PDF|\s*<\?xml|\{\\rtf", re.IGNORECASE)
 _UNREADABLE = re.compile("[\0-\b\ufffd]")
 
 
@@ -22,11 +26,14 @@ def importers() -> tuple[Importer, ...]:
     return tuple(import_module(module.name).IMPORTER for module in modules)
 
 
-def read_path(path: Path, options: Options) -> Iterator[Iterator[Record]]:
-    """The records of each file in turn."""
-    with open_files(path) as files:
-        for file in files:
-            yield _read_file(file, options)
+def read_path(path: Path, options: Options) -> Iterator[tuple[str, Iterator[Record]]]:
+    """The name and the records of each file in turn."""
+    with open_files(path) as contents:
+        for file in contents.files:
+            # A copy, so that what is cached of a file goes once it is read.
+            yield file.name, _read_file(replace(file), options)
+        for name, reason in contents.left_out.items():
+            yield name, iter([LeftOut(reason)])
 
 
 def best_fitting(document: Document, among: Sequence[Importer]) -> list[Importer]:
@@ -37,9 +44,15 @@ def best_fitting(document: Document, among: Sequence[Importer]) -> list[Importer
 
 
 def _read_file(file: File, options: Options) -> Iterator[Record]:
-    sample = file.start[:4000]
-    if _NOT_PLAIN_TEXT.match(file.start) or len(_UNREADABLE.findall(sample)) > len(sample) / 20:
-        yield Skipped(file.name, "not a chat export or plain text")
+    try:
+        sample = file.start[:4000]
+    except InputError as error:
+        yield LeftOut(str(error))
+        return
+    if _WEB_PAGE.match(sample):
+        yield LeftOut(WEB_PAGE)
+    elif _NOT_PLAIN_TEXT.match(sample) or len(_UNREADABLE.findall(sample)) > len(sample) / 20:
+        yield LeftOut("not a chat export or plain text")
     elif file.start.strip():
         yield from _read(Document(file, file.name), options)
 

@@ -17,6 +17,7 @@ class Problem(BaseModel):
 
     detail: str
     code: Code
+    speakers: dict[str, int] | None = None
 
 
 @dataclass(frozen=True)

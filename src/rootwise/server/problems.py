@@ -32,7 +32,8 @@ def problem(request: Request, error: Exception) -> Response:
         return JSONResponse(_body(request, error.detail, code), error.status_code, error.headers)
     assert isinstance(error, RootwiseError)
     status = next((status for kind, status in _STATUS_BY_CLASS.items() if isinstance(error, kind)), 503)
-    return JSONResponse(_body(request, storable(str(error)), error.code), status)
+    speakers = {"speakers": error.speakers} if error.speakers else {}
+    return JSONResponse(_body(request, storable(str(error)), error.code) | speakers, status)
 
 
 def _body(request: Request, detail: str, code: Code) -> dict[str, object]:

@@ -133,7 +133,8 @@ def _in_place_of(old: IndexedMessage, new: IndexedMessage, incoming: Incoming, b
         session_id=batch.session_id or old.message.session_id,
         name=incoming.name or old.message.name,
         origin=old.message.origin if second_hand else incoming.origin,
-        metadata=batch.metadata or old.message.metadata,
+        # An import marks only what it adds, since undoing it erases what is marked.
+        metadata=old.message.metadata if batch.from_a_file else batch.metadata or old.message.metadata,
         scope=old.message.scope,
     )
     # The dates in its text count from its time.

@@ -23,7 +23,7 @@ from rootwise.service.add import Intake, add
 from rootwise.service.correct import correct
 from rootwise.service.feedback import feedback
 from rootwise.service.forget import forget
-from rootwise.service.importing import import_chats
+from rootwise.service.importing import import_chats, undo_import
 from rootwise.service.recall import Retriever, ask
 from rootwise.service.rederive import consolidate, rebuild
 from rootwise.store.database import Database, Location
@@ -98,7 +98,8 @@ def _use_cases(
     answer(requests.Rebuild, lambda request: rebuild(request, deriver, bundle.version))
     answer(requests.Export, lambda request: archive.export(request, users.database))
     answer(requests.Restore, lambda request: archive.restore(request, intake))
-    answer(requests.ImportChats, lambda request: import_chats(request, intake, deriver, config))
+    answer(requests.ImportChats, lambda request: import_chats(request, intake, deriver, scheduler, config))
+    answer(requests.UndoImport, lambda request: undo_import(request, deriver, scheduler))
     return dict(table)
 
 

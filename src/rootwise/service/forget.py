@@ -10,7 +10,7 @@ from rootwise.contract.values import moment
 from rootwise.errors import NotFoundError
 from rootwise.models.encoder import MiniLM
 from rootwise.nodes import Leaf
-from rootwise.records import ADMISSION_SECONDS, IndexedMessage
+from rootwise.records import ADMISSION_SECONDS, IndexedMessage, id_key
 from rootwise.results import Quote, Receipt
 from rootwise.runtime.background import Scheduler
 from rootwise.runtime.derive import Deriver
@@ -38,11 +38,18 @@ def forget(request: Forget, deriver: Deriver, scheduler: Scheduler) -> Receipt:
     return receipt if request.dry_run else rederive(receipt, request.user_id, deriver, scheduler)
 
 
-def drop_messages(users: Users, encoder: Encoder, user_id: str, ids: Collection[str]) -> list[str]:
-    """Erase with no tombstones, for memories whose own system may bring them back."""
+def drop_messages(
+    users: Users, encoder: Encoder, user_id: str, ids: Collection[str], *, keep_forgotten: bool = False
+) -> list[str]:
+    """Erase with no new tombstones, for messages that their own system or file may bring back.
+
+    With `keep_forgotten`, one of which a part was forgotten keeps the tombstone that it has.
+    """
     with users.write(user_id, erasing=True) as write:
         tree = write.tree = users.take_tree(write.rows, write.state)
-        write.rows.delete_arrivals(ids)
+        arrivals = write.rows.arrivals_with("id_key", map(id_key, ids)) if keep_forgotten else []
+        kept = {arrival.id_key for arrival in arrivals if arrival.forgotten}
+        write.rows.delete_arrivals(id_ for id_ in ids if id_key(id_) not in kept)
         removed = withdraw_messages(write.rows, tree, list(write.rows.messages_by_id(ids).values()))
         write.start_new_epoch()
     encoder.forget_texts()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rootwise.importers.protocol import Fit, record_importer
-from rootwise.importers.records import Entry, live_branch, role_of
+from rootwise.importers.records import Entry, Options, live_branch, role_of
 
 _PARENT = "parent_message_uuid"
 
@@ -13,11 +13,11 @@ def fit(record: dict[str, Any]) -> Fit:
     return Fit.CERTAIN if "chat_messages" in record else Fit.NO
 
 
-def read(record: dict[str, Any], where: str) -> Iterator[Entry]:
+def read(record: dict[str, Any], where: str, _: Options) -> Iterator[Entry]:
     messages = record["chat_messages"]
     if any(message.get(_PARENT) for message in messages):
         by_id = {message["uuid"]: message for message in messages}
-        messages = [message for _, message in live_branch(by_id, record.get("current_leaf_message_uuid"), _PARENT)]
+        messages = list(dict(live_branch(by_id, record.get("current_leaf_message_uuid"), _PARENT)).values())
     for message in messages:
         fields = {
             "id": message.get("uuid"),

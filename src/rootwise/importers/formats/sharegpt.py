@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rootwise.importers.protocol import Fit, record_importer
-from rootwise.importers.records import Entry, role_of
+from rootwise.importers.records import Entry, Options, role_of
 from rootwise.records import fingerprint
 
 
@@ -17,7 +17,7 @@ def fit(record: dict[str, Any]) -> Fit:
     )
 
 
-def read(record: dict[str, Any], where: str) -> Iterator[Entry]:
+def read(record: dict[str, Any], where: str, _: Options) -> Iterator[Entry]:
     turns = record["conversations"]
     session = record.get("id") or f"chat-{fingerprint(*(turn.get('value') for turn in turns[:3]))[:12]}"
     for turn in turns:

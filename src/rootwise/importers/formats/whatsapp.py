@@ -1,63 +1,85 @@
-"""WhatsApp's text export, from Android or iOS."""
+"""WhatsApp's text export from Android or iOS, and messages copied from its web app, in any language."""
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from dataclasses import replace
 
-from rootwise.errors import InputError
+from rootwise.importers.chat_logs import CLOCK_FIRST, DATE_FIRST, Said, blocks, first_header, read_log
 from rootwise.importers.files import File
+from rootwise.importers.first_release import as_notes, whatsapp_text
+from rootwise.importers.formats.discord_text import is_discord_text
 from rootwise.importers.protocol import Fit, file_importer
-from rootwise.importers.records import Entry, Options, Record, Skipped, require_me, speaker
-from rootwise.importers.stamps import CLOCK, DATE, find_order, read_stamp
+from rootwise.importers.records import FIRST_RELEASE, Entry, LeftOut, Misreading, Options, Record
+from rootwise.importers.stamps import INVISIBLE
 
-_HEADER = re.compile(rf"\s*\[?(?P<stamp>{DATE},?\s+{CLOCK})(?:\]|\s+[-–])\s+(?P<rest>.*)")
-_INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2068\u2069\ufeff]")
+_LAYOUTS = [
+    re.compile(rf"\s*\[?(?P<stamp>{DATE_FIRST})(?:\]|\s[-–])\s+(?P<rest>.*)"),
+    re.compile(rf"\s*\[(?P<stamp>{CLOCK_FIRST})\]\s+(?P<rest>.*)"),
+    re.compile(rf"\s*(?P<stamp>{DATE_FIRST}):\s+(?P<rest>.*)"),
+]
 _SAID = re.compile(r"~?\s*(?P<name>[^:\"“]{1,80}?):(?:\s|$)(?P<text>.*)")
-_NO_TEXT = re.compile(r"<[^<>]+>|null|This message was deleted\.?|You deleted this message\.?|\S+ \(file attached\)")
-_EDITED = re.compile(r"\s*<This message was edited>$")
+# These notices have the same shape in every language: "<Media omitted>", "a.jpg (file attached)", "<… was edited>".
+_FILE = r"\S+\.(?:jpe?g|png|webp|gif|mp[34]|mov|m4a|aac|opus|ogg|pdf|vcf|docx?|xlsx?|pptx?|txt|zip)"
+_ATTACHMENT = re.compile(rf"\A(?:<[^<>]+>\Z|null\Z|{_FILE} \([^()\d\n]{{2,30}}\)$)", re.MULTILINE)
+_EDITED = re.compile(r"<(?![a-z])(?=[^<>]*[^!-~])[^<>=/@\n]{6,60}>\Z")
+# This one has no shape. In another language it is kept as a message, which tells nothing about anyone.
+_DELETED = {
+    *("This message was deleted", "You deleted this message"),
+    *("Diese Nachricht wurde gelöscht", "Du hast diese Nachricht gelöscht"),
+    *("Se eliminó este mensaje", "Este mensaje fue eliminado", "Eliminaste este mensaje"),
+    *("Ce message a été supprimé", "Vous avez supprimé ce message"),
+    *("Mensagem apagada", "Esta mensagem foi apagada", "Você apagou esta mensagem"),
+    *("Questo messaggio è stato eliminato", "Hai eliminato questo messaggio"),
+    *("Dit bericht is verwijderd", "Je hebt dit bericht verwijderd"),
+}
 
 
 def fit(file: File) -> Fit:
-    lines = [line for line in file.start.split("\n")[:200] if line.strip()]
-    headers = [row for row, line in enumerate(lines) if _HEADER.match(_INVISIBLE.sub("", line))]
-    return Fit.CERTAIN if headers and (headers[0] == 0 or (headers[0] < 10 and len(headers) > 1)) else Fit.NO
+    return Fit.CERTAIN if _layout(file) else Fit.NO
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    require_me((name for _, _, name, _ in _messages(file)), options, file.name)
-    stamps = ((f"{file.name}, line {n}", m["stamp"]) for n, line in file.lines() if (m := _header(line)))
-    order = find_order(stamps, options)
-    for where, stamp, name, lines in _messages(file):
-        text = _EDITED.sub("", "\n".join(lines).strip())
-        try:
-            at = read_stamp(stamp, order)
-        except InputError as error:
-            yield Skipped(where, str(error))
+    layout = _layout(file) or _LAYOUTS[0]
+    if not any(_messages(file, layout)):
+        yield LeftOut("its lines begin with times, as a chat's do, but none names a speaker")
+    for record in read_log("WhatsApp", file, options, lambda: _messages(file, layout)):
+        if isinstance(record, Entry):
+            text = record.message["content"]
+            yield _with_text(record, _without_notices(text))
+            if whatsapp_text(text) != _without_notices(text):
+                yield Misreading(FIRST_RELEASE, _with_text(record, whatsapp_text(text)))
+        elif isinstance(record, Misreading):
+            yield replace(record, entry=_with_text(record.entry, _without_notices(record.entry.message["content"])))
         else:
-            fields = speaker(name, options) | {"content": "" if _NO_TEXT.fullmatch(text) else text, "at": at}
-            yield Entry("WhatsApp", where, f"{PurePosixPath(file.name).stem[:200]}-{at:%Y-%m-%d}", fields)
+            yield record
+    yield from as_notes(file, options)
 
 
-def _header(line: str) -> re.Match[str] | None:
-    return _HEADER.match(_INVISIBLE.sub("", line))
+def _layout(file: File) -> re.Pattern[str] | None:
+    """That of the first message. Lines in any other were pasted into a message."""
+    rows = {layout: row for layout in _LAYOUTS if (row := first_header(file, layout)) is not None}
+    layout = min(rows, key=rows.__getitem__, default=None)
+    # A diary may put a colon after its times too, so that layout must show a speaker.
+    if layout is _LAYOUTS[2]:
+        return layout if any(_messages(file, layout)) else None
+    return None if is_discord_text(file) else layout
 
 
-def _messages(file: File) -> Iterator[tuple[str, str, str, list[str]]]:
-    """Each message's place, time, speaker and lines. The app's own notices are left out."""
-    current = None
-    for number, line in file.lines():
-        if header := _header(line):
-            yield from filter(None, [current])
-            # iOS gives notices a speaker, and marks them with U+200E.
-            said = None if ": \u200e" in line else _SAID.match(header["rest"])
-            current = (
-                (f"{file.name}, line {number}", header["stamp"], said["name"], [said["text"].rstrip()])
-                if said
-                else None
-            )
-        elif current:
-            current[3].append(_INVISIBLE.sub("", line).rstrip())
-    yield from filter(None, [current])
+def _messages(file: File, layout: re.Pattern[str]) -> Iterator[Said]:
+    """Lines with no speaker are the app's own. iOS gives those a speaker, and marks them with U+200E."""
+    for where, header, lines in blocks(file, layout):
+        if ": \u200e" not in lines[0] and (said := _SAID.match(header["rest"])):
+            text = [said["text"].rstrip(), *(INVISIBLE.sub("", line).rstrip() for line in lines[1:])]
+            yield Said(where, header["stamp"], said["name"], "\n".join(text).strip())
+
+
+def _without_notices(text: str) -> str:
+    text = _ATTACHMENT.sub("", _EDITED.sub("", text).strip()).strip()
+    return "" if text.removesuffix(".") in _DELETED else text
+
+
+def _with_text(entry: Entry, text: str) -> Entry:
+    return replace(entry, message=entry.message | {"content": text})
 
 
 IMPORTER = file_importer("WhatsApp", fit, read)
