@@ -94,6 +94,33 @@ def load(db: str, users: int, seconds: int, workers: int) -> dict[str, float]:
     return figures | {"requests": len(times), "replies other than 200": sum(s != 200 for s in statuses)} | memory
 
 
+def flood(db: str) -> dict[str, float]:
+    """One user imports and sends 40 adds to a model that takes 3 seconds a call, while another recalls."""
+    rng = random.Random(0)
+    with ModelServer() as model, ThreadPoolExecutor(41) as pool:
+        with Memory(db) as memory:
+            memory.import_chats(HERE / "data" / "tomas.jsonl", user_id="calm")
+        model.script["*"] = lambda _: time.sleep(3)
+        with served(db, "--llm", "openai:slow", "--llm-base-url", f"{model.url}/v1", "--router", "local") as server:
+
+            def recall_p50(count: int) -> float:
+                times = []
+                for _ in range(count):
+                    body = {"query": request(rng)}
+                    times += milliseconds(lambda b: server.post("/v1/recall?user_id=calm", json=b), [body])
+                    time.sleep(0.05)
+                return statistics.median(times)
+
+            idle = recall_p50(100)
+            history = (HERE / "data" / "wanjiru.jsonl").read_bytes()
+            pool.submit(server.post, "/v1/import?user_id=busy&filename=a.jsonl", content=history)
+            for number in range(40):
+                pool.submit(server.post, "/v1/messages?user_id=busy", json={"messages": f"I own {number} stamps."})
+            flooded = recall_p50(200)
+            server.process.kill()
+    return {"idle recall p50, ms": idle, "during the flood, ms": flooded, "ratio": flooded / idle}
+
+
 def drain_time(db: str, workers: int) -> float:
     with ExitStack() as stack:
         redis, model = stack.enter_context(Redis()), stack.enter_context(ModelServer())
@@ -125,6 +152,7 @@ def main() -> None:
         files = [str(Path(folder) / name) for name in ("crowded.db", "lone.db")]
         for name, (db, lone_db) in {"PostgreSQL": [postgres.database() for _ in files], "SQLite": files}.items():
             show(name, populate(db, lone_db, args.users) | load(db, args.users, args.seconds, args.workers))
+        show("Another user's flood", flood(str(Path(folder) / "flood.db")))
         times = {f"{count} worker(s)": drain_time(postgres.database(), count) for count in (1, 4)}
         show(f"Seconds to understand a message from each of {WAITING_USERS} users, at one second a call", times)
 

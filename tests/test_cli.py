@@ -144,3 +144,24 @@ def test_json_loses_nothing_on_a_terminal_that_is_not_unicode():
     run("add", "I live in Málaga.")
     shown = CliRunner(charset="ascii").invoke(app, ["tree", "--json"]).stdout
     assert "I live in Málaga." in [node["text"] for node in json.loads(shown)]
+
+
+def test_forget_shows_what_would_go(tmp_path):
+    [id_] = data("add", ALLERGY)["message_ids"]
+    preview = run("forget", "--message", id_, "--dry-run").stdout
+    assert "Would erase" in preview and ALLERGY in preview and data("status")["messages"] == 1
+
+
+def test_standard_input_is_read_as_utf8_whatever_the_code_page(db):
+    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    command = [sys.executable, "-m", "rootwise", "add", "-", "--db", db]
+    subprocess.run(command, input="I live in Łódź, near the café.".encode(), env=settings, check=True)
+    assert data("messages", "--db", db)[0]["content"] == "I live in Łódź, near the café."
+
+
+def test_search_people_and_feedback():
+    [id_] = data("add", "My sister Priya lives in Leeds.", "--scope", "home")["message_ids"]
+    assert id_ in run("search", "Priya", "--scope", "home").stdout and data("search", "Priya") == []
+    assert run("people", "--scope", "home").stdout.startswith("Priya (sister)")
+    run("feedback", "Where does Priya live?", id_, "--unhelpful")
+    assert data("recall", "Where does Priya live?", "--scope", "home")["text"] == ""

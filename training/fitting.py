@@ -12,6 +12,7 @@ _BUCKETS = 2**14
 # Unit vectors have small entries, so they are scaled up for training. Export folds the scale into the weights.
 _SCALE = 8.0
 _TEMPERATURE = 0.08
+_BAR, _FACTS_IN_A_HISTORY = 0.3, 40
 
 
 class Network(nn.Module):
@@ -91,19 +92,35 @@ def classifier(
 
 def towers(
     names: tuple[str, str], queries: np.ndarray, targets: np.ndarray, groups: np.ndarray, distractors: np.ndarray,
-    epochs: int, hidden: int, rate: float = 5e-4, batch: int = 256,
+    epochs: int, hidden: int, rate: float = 5e-4, batch: int = 256, rivals: np.ndarray | None = None,
+    idle: np.ndarray | None = None,
 ) -> Weights:  # fmt: skip
-    """Two maps that bring each query near its target, and away from the distractors and from other groups' targets."""
+    """Two maps that bring each query near its target, and away from the distractors and from other groups' targets.
+
+    `rivals` has a row for each of the first queries: what resembles that query, and is not its target. With
+    `idle` queries, which have no target, it also learns an absolute scale: only a target should pass `_BAR`.
+    """
     torch.manual_seed(0)
     asked, wanted, group, others = map(torch.tensor, (queries, targets, groups, distractors))
+    near_misses = torch.tensor(targets[:0] if rivals is None else rivals)
     maps = [Network(asked.shape[1], hidden, asked.shape[1], dropout=0.3, residual=True) for _ in names]
 
     def loss(rows: torch.Tensor) -> torch.Tensor:
-        candidates = torch.cat([wanted[rows], others[torch.randint(len(others), (len(rows) // 2,))]])
-        logits = functional.normalize(maps[0](asked[rows])) @ functional.normalize(maps[1](candidates)).T / _TEMPERATURE
+        drawn = others[torch.randint(len(others), (len(rows) // 2,))]
+        candidates = torch.cat([wanted[rows], near_misses[rows[rows < len(near_misses)]], drawn])
+        mapped = functional.normalize(maps[1](candidates))
+        logits = functional.normalize(maps[0](asked[rows])) @ mapped.T / _TEMPERATURE
         twins = (group[rows, None] == group[None, rows]) & ~torch.eye(len(rows), dtype=torch.bool)
         logits = logits.masked_fill(functional.pad(twins, (0, len(candidates) - len(rows))), -1e4)
-        return functional.cross_entropy(logits, torch.arange(len(rows)))
+        ranking = functional.cross_entropy(logits, torch.arange(len(rows)))
+        if idle is None:
+            return ranking
+        unwanted = functional.normalize(maps[0](torch.tensor(idle)[torch.randint(len(idle), (48,))])) @ mapped.T
+        over = logits - _BAR / _TEMPERATURE
+        missed = functional.softplus(-over.diagonal()).mean()
+        passed = functional.softplus(over.masked_fill(torch.eye(*over.shape, dtype=torch.bool), -1e4)).mean()
+        passed = passed + functional.softplus((unwanted - _BAR) / _TEMPERATURE).mean() / 2
+        return ranking + missed + _FACTS_IN_A_HISTORY * passed
 
     optimise(maps, loss, len(asked), epochs, rate=rate, decay=0.1, batch=batch)
     return maps[0].export(names[0]) | maps[1].export(names[1])

@@ -23,7 +23,7 @@ BEARS = corpus.read("train", "bears", corpus.bears)
 CIRCUMSTANCES, TRAITS, TOPICS, SITUATIONS = (
     corpus.entries("train", name) for name in ("circumstances", "traits", "topics", "situations")
 )
-NOTES = [corpus.note(line) for person in corpus.entries("train", "notes") for line in person.lines]
+NOTES = [list(map(corpus.note, person.lines)) for person in corpus.entries("train", "notes")]
 INSTRUCTIONS = corpus.read("train", "instructions", corpus.instruction)
 DISCLOSED = [(message.text[mark.start : mark.end], mark.tags) for message in MESSAGES for mark in message.marks]
 ON_TOPICS = [line for topic in TOPICS for line in topic.lines]
@@ -49,6 +49,9 @@ def query() -> Weights:
         typed += [(text, each) for each in (("fact", "request", "request") if kind == "resumes" else (kind,))]
     typed += [(text, "request") for text in sample([text for *_, requests in BEARS for text in requests], 2500)]
     typed += [(text, "request") for text in sample([text for entry in CIRCUMSTANCES for text in entry.questions], 800)]
+    typed += [
+        (text, "request") for text in sample([text for own in NOTES for *_, asked in own for text in asked], 1200)
+    ]
     typed += [(text, "request") for entry in SITUATIONS for text in entry.lines]
     typed += [(text, "character") for trait in TRAITS for text in trait.questions]
     shares = [0.4 if kind == "request" else 1.0 for _, kind in typed]
@@ -57,12 +60,20 @@ def query() -> Weights:
 
 
 def bearing() -> Weights:
+    rng, pairs, rivals = random.Random(0), [], []
+    # A deciding note must beat its own lure, and the same person's other likings.
+    for person in NOTES:
+        for decider, lure, asked in person:
+            pairs += [(request, decider, decider) for request in asked * 4]
+            rivals += [own for own in (lure, lure, rng.choice(person)[1], rng.choice(person)[1]) for _ in asked]
     # The link from a taste or an experience is fainter than that from a hard fact, so it is shown more often.
-    times = [1 if tags["weight"] == {3} else 2 for tags, *_ in BEARS]
-    pairs = [(request, fact, group) for group, (_, fact, asked) in enumerate(BEARS) for request in asked * times[group]]
-    rng = random.Random(0)
-    for group, entry in enumerate(CIRCUMSTANCES, len(BEARS)):
-        pairs += [(request, fact, group) for request in entry.questions for fact in rng.sample(entry.lines, 2)]
+    for tags, fact, asked in BEARS:
+        pairs += [(request, fact, fact) for request in asked * (1 if tags["weight"] == {3} else 2)]
+    for entry in CIRCUMSTANCES:
+        pairs += [
+            (request, fact, entry.heading[0]) for request in entry.questions for fact in rng.sample(entry.lines, 2)
+        ]
+    pairs += [(request, text, text) for _, text, asked in INSTRUCTIONS for request in asked * 2]
     requests, facts, groups = zip(*pairs, strict=True)
     # Small talk and anecdotes resemble many messages and bear on none.
     lures = [*(text for text, tags in DISCLOSED if tags["weight"] == {1}), *ON_TOPICS]
@@ -71,12 +82,14 @@ def bearing() -> Weights:
         ("request", "fact"),
         embed(requests),
         embed(facts),
-        np.array(groups),
+        np.unique(groups, return_inverse=True)[1],
         embed(lures),
         12,
         hidden=512,
         rate=1e-3,
         batch=512,
+        rivals=embed(rivals),
+        idle=embed([text for kind, text in corpus.read("train", "queries", corpus.query) if kind == "neutral"]),
     )
 
 

@@ -17,6 +17,7 @@ from rootwise.recall.paths import value_flat_nodes, value_paths
 from rootwise.recall.query import Query, wording_of
 from rootwise.recall.rank import MATCHES, Ranking, rank
 from rootwise.recall.ratings import apply_ratings
+from rootwise.recall.search import Matches
 from rootwise.records import Message, Source
 from rootwise.results import Context
 from rootwise.roots.route import ALONE, WITH_LEAVES, Reach, ablated, activate
@@ -67,7 +68,7 @@ def valued(index: Index, query: Query, ranking: Ranking) -> Iterator[Candidate]:
             yield node_candidate(index, node, value, query.now, ranking.reasons.get(id_, "is on a support path"))
     for span, value in ranking.passages.items():
         if query.filter.allows_span(index, span):
-            line = partial(_passage_line, index, partial(excerpt, index, span, value, ranking.matches), query.now, "")
+            line = partial(_excerpt_line, index, span, value, ranking.matches, query.now)
             yield Candidate(span, value, span.end - span.start + _PASSAGE_FRAME, line, MATCHES)
 
 
@@ -92,12 +93,12 @@ def _unless_shown(line: Line, shown: Sequence[Source]) -> Line | None:
     return None if covered > len(line.shown) / 2 else line
 
 
-def _passage_line(
-    index: Index, spans: Callable[[], list[Source]], now: datetime, mark: str, shown: Sequence[Source]
+def _excerpt_line(
+    index: Index, span: Source, value: float, matches: Matches, now: datetime, shown: Sequence[Source]
 ) -> Line | None:
-    wanted = spans()
-    left = unshown(index, wanted, [span for span in shown if span.message_id == wanted[0].message_id])
-    return passage_line(index, left, now, mark) if left else None
+    same_message = [other for other in shown if other.message_id == span.message_id]
+    left = unshown(index, excerpt(index, span, value, matches), same_message, matches)
+    return passage_line(index, left, now) if left else None
 
 
 def _instructions(index: Index, query: Query) -> Iterator[Candidate]:
@@ -112,7 +113,7 @@ def _choices(index: Index, query: Query, ranking: Ranking) -> Iterator[Candidate
     for value, option, reply in choices(index, ranking):
         if query.filter.allows_span(index, option) and query.filter.allows_span(index, reply):
             for span, mark in ((option, "[chosen] "), (reply, "")):
-                line = partial(_passage_line, index, [span].copy, query.now, mark)
+                line = partial(_unless_shown, passage_line(index, [span], query.now, mark))
                 yield Candidate(span, value, _PASSAGE_FRAME, line, "is a choice that the user made")
 
 

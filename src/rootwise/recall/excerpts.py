@@ -14,7 +14,6 @@ _SHORT, _LIKELY = 300, 0.15
 # A sentence's weight is its share of the query's terms, plus these for a leaf in it and for that leaf's similarity.
 _LEAF_WEIGHT, _SIMILARITY_WEIGHT = 0.1, 1.0
 _SHARE_OF_BEST = 0.5
-_LEAST_TERMS_LEFT = 2
 
 
 def excerpt(index: Index, span: Source, value: float, matches: Matches) -> list[Source]:
@@ -37,13 +36,18 @@ def excerpt(index: Index, span: Source, value: float, matches: Matches) -> list[
     return kept
 
 
-def unshown(index: Index, spans: Sequence[Source], shown: Sequence[Source]) -> list[Source]:
-    """What is left of the spans, where that still says something."""
+def unshown(index: Index, spans: Sequence[Source], shown: Sequence[Source], matches: Matches) -> list[Source]:
+    """What is left of the spans. The rest of one that is partly shown must be most of it, or hold a query term."""
     left = list(spans)
     for gone in shown:
         parts = [(span, part) for span in left for part in _around(span, gone)]
-        left = [part for span, part in parts if part == span or len(terms(index.quote(part))) >= _LEAST_TERMS_LEFT]
+        left = [part for span, part in parts if part == span or _still_matters(index, span, part, matches)]
     return left
+
+
+def _still_matters(index: Index, span: Source, part: Source, matches: Matches) -> bool:
+    most_of_it = 2 * (part.end - part.start) >= span.end - span.start
+    return most_of_it or any(term_number(term) in matches.rarities for term in terms(index.quote(part)))
 
 
 def _around(span: Source, gone: Source) -> list[Source]:

@@ -20,7 +20,9 @@ _LEAST_ROUTE_SHARE = 0.04
 _BEARING_TEMPERATURE = 0.08
 _IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 1.0, 0.0, 2.0
 # A leaf that bears on a request this strongly is as likely as not to matter at all.
-_LEAST_BEARING, _SOFTNESS = 0.15, 0.04
+_LEAST_BEARING, _SOFTNESS = 0.2, 0.015
+# The bar is higher by this for a query that is hardly a request, and no lower than this below the best leaf.
+_DOUBT, _MARGIN = 0.2, 0.3
 _LEAST_LEAF_SHARE = 0.01
 # A request also needs what the user has said on its very topic, and so does any query that the router is unsure of.
 _ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.2, 0.2
@@ -88,13 +90,18 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
     ranking.matches = search(index, query, wording, count)
     for row, chance, evidence, singled_out in ranking.matches.hits:
         entry = index.corpus.entries[row]
-        need = 1.0 if singled_out and (route.personal or entry.message.role == "user") else facts
-        if evidence >= _ON_TOPIC and (route.personal or index.leaves_in(entry.span)):
+        need = 1.0 if singled_out and route.personal else facts
+        if evidence >= _ON_TOPIC and (route.personal or _holds_a_wish(index, entry.span)):
             need = max(need, _ON_TOPIC_NEED * (1 if entry.message.role == "user" else _ASSISTANT_NEED))
         if need and entry.leaf_id:
             ranking.credit(entry.leaf_id, need * chance, MATCHES)
         elif need:
             ranking.passages[entry.span] = need * chance
+
+
+def _holds_a_wish(index: Index, span: Source) -> bool:
+    """A taste can shape the answer even to a question that is the same for everyone."""
+    return any(leaf.kind in ("preference", "boundary") for leaf in index.leaves_in(span))
 
 
 def _value_bearing(
@@ -109,12 +116,14 @@ def _value_bearing(
     for someone, leaves in index.leaves_by_person(query.filter.scope).items() if wording.people else ():
         rows = [bearings.rows[leaf.id] for leaf in leaves if leaf.subject != THE_USER]
         strength[rows] += _BEARING_TEMPERATURE * _PERSON_BONUS * (1 if someone in wording.people else -0.5)
-    for id_, share, own in _shares(index, strength, count, mask):
+    strongest = _shares(index, strength, count, mask)
+    bar = max([_LEAST_BEARING + _DOUBT * (1 - query.route.advice), *(own - _MARGIN for _, _, own in strongest[:1])])
+    for id_, share, own in strongest:
         leaf = index.tree.leaf(id_)
         if leaf.kind == "instruction":
             continue
         if "evidence" not in query.without:
-            value = query.route.advice * share * float(sigmoid((own - _LEAST_BEARING) / _SOFTNESS))
+            value = query.route.advice * share * float(sigmoid((own - bar) / _SOFTNESS))
             ranking.credit(id_, 2 * value if leaf.area in query.route.areas else value, "bears on the request")
         if leaf.active and not leaf.is_over(query.now):
             ranking.bearing[id_] = own

@@ -31,7 +31,11 @@ _ALIKE, _REPEAT_SHARE = 0.9, 0.3
 # A share says which passage is best, even if none is any good. So each must also show that it is on the topic, by its
 # similarity plus these parts of its words, its neighbours, its time and its people.
 _WORD_EVIDENCE, _NEIGHBOUR_EVIDENCE, _DATE_EVIDENCE, _PERSON_EVIDENCE = 0.3, 0.7, 0.15, 0.15
-_LEAST_EVIDENCE, _SHARE_OF_BEST, _SOFTNESS = 0.2, 0.4, 0.03
+_LEAST_EVIDENCE, _SHARE_OF_BEST, _SOFTNESS = 0.25, 0.55, 0.015
+# A reply is mostly general knowledge, and so must be that much nearer.
+_REPLY_DOUBT = 0.1
+# How far the bar falls as the history grows past so many passages.
+_LENIENCE, _SMALL = 0.08, 120
 # A query that shares so many rare words with a passage is surely about it.
 _RARE_WORDS = 2
 
@@ -69,7 +73,7 @@ def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
     scores[index.leaf_rows()] += _LEAF_PRIOR
     evidence = meaning + _WORD_EVIDENCE * np.minimum(words.own / np.float32(sum(words.rarities.values()) or 1), 1)
     evidence = np.maximum(evidence, _NEIGHBOUR_EVIDENCE * _of_neighbours(evidence, corpus.previous.values))
-    _favour_speakers(corpus, query.text, scores)
+    _favour_speakers(corpus, query.text, scores, evidence)
     _favour_times(corpus, query.text, wording, scores, evidence)
     _favour_people(index, query, wording, scores, evidence)
     rows = best_within(scores, _SECOND_STEP_POOL * count, query.filter.passage_mask(index))
@@ -91,11 +95,12 @@ def _meaning(index: Index, vector: Floats) -> tuple[Floats, dict[str, float]]:
     return meaning, {index.tree.leaf_ids[row]: float(of_leaves[row]) for row in nearest.tolist()}
 
 
-def _favour_speakers(corpus: Corpus, query: str, scores: Floats) -> None:
+def _favour_speakers(corpus: Corpus, query: str, scores: Floats, evidence: Floats) -> None:
     if (named := corpus.by_speakers_in(query)) is not None:
         scores += np.float32(_SPEAKER_BONUS) * named
-    elif speaks_of_self(query) and not asks_what_was_answered(query) and not asks_for_the_latest(query):
-        scores += np.float32(_USER_BONUS) * corpus.by_user.values
+    elif not asks_what_was_answered(query) and not asks_for_the_latest(query):
+        scores += np.float32(_USER_BONUS if speaks_of_self(query) else _USER_BONUS / 2) * corpus.by_user.values
+        evidence -= np.float32(_REPLY_DOUBT) * ~corpus.by_user.values
 
 
 def _favour_times(corpus: Corpus, query: str, wording: Wording, scores: Floats, evidence: Floats) -> None:
@@ -129,7 +134,11 @@ def _chances(
     """From a pool of rows, best first, to the best `count` and the chance that each is needed."""
     vectors = corpus.vectors.values[rows]
     scores = scores + _SECOND_STEP_WEIGHT * product(vectors, unit(vectors[:_FIRST_HITS].sum(axis=0)))
-    on_topic = sigmoid((evidence - max(_LEAST_EVIDENCE, _SHARE_OF_BEST * evidence.max())) / _SOFTNESS)
+    # In a long history, what is needed is less often the nearest.
+    bar = max(_LEAST_EVIDENCE, _SHARE_OF_BEST * evidence.max()) - _LENIENCE * math.log(
+        max(len(corpus.entries) / _SMALL, 1)
+    )
+    on_topic = sigmoid((evidence - bar) / _SOFTNESS)
     if asks_for_the_latest(query):
         said, close = corpus.said.values[rows], evidence >= (1 + _SHARE_OF_BEST) / 2 * evidence.max()
         later_ones = (said[close] > said[:, None]).sum(axis=1)

@@ -30,6 +30,9 @@ NAME, VERSION = "rootwise", 2
 _NODE_FORMATS = {1: 1, 2: 2}
 _Count = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
 _MOST_VALUES = 1_000_000
+_TIMES = ("at", "as_of", "valid_from", "valid_to", "expected_end", "period", "pruned_at")
+_KEYS = ("id", "key", "digest", "speaker")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _MINUTES_A_DAY = 24 * 60
 # Some readers split lines at these, and terminals obey some. Lone surrogates cannot be written as UTF-8.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -64,11 +67,13 @@ class _Archive:
     vetoes: set[str] = field(default_factory=set)
 
     def take_header(self, record: dict[str, Any]) -> None:
+        _check_values(record)
         self.pruned_at = msgspec.convert(record["pruned_at"], Instant | None)
         self.bundle = msgspec.convert(record.get("bundle", 1), _Count)
 
     def take(self, record: dict[str, Any]) -> None:
         kind = record["type"]
+        _check_values(record)
         if kind == "message":
             seq = msgspec.convert(record["seq"], _Count)
             self.messages[seq] = _message(record)
@@ -91,6 +96,21 @@ class _Archive:
             self.vetoes.add(str(record["digest"]))
         else:
             raise ValueError(f"unknown type {kind!r}")
+
+
+def _check_values(value: object, name: str = "") -> None:
+    """Refuses what has the right type and still cannot be stored."""
+    if isinstance(value, dict | list) and name != "metadata":
+        for own_name, own in value.items() if isinstance(value, dict) else ((name, own) for own in value):
+            _check_values(own, own_name)
+    elif isinstance(value, str) and name in _TIMES:
+        # A plan may reach a little past the years that a message may have.
+        if not "0100" <= value[:4] <= "9900":
+            raise ValueError(f"its {name} is out of range")
+    elif isinstance(value, str) and (_SURROGATE.search(value) or (name.endswith(_KEYS) and "\0" in value)):
+        raise ValueError(f"its {name} holds a NUL or a lone surrogate")
+    elif (name == "id" and value == "") or (name == "follows" and isinstance(value, int) and not 0 <= value < 2**31):
+        raise ValueError(f"its {name} is out of range")
 
 
 def _message(record: dict[str, Any]) -> Message:

@@ -18,7 +18,7 @@ _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _WEEKDAY = "|".join(WEEKDAYS)
 _LENGTH = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<unit>day|week|weekend|month|year)s?"
 _NEAR_DAYS = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0}
-_NEAR_DAYS |= {"day after tomorrow": 2, "tomorrow": 1}
+_NEAR_DAYS |= {"day after tomorrow": 2, "tomorrow": 1, "week today": 7, "week tomorrow": 8, "in a fortnight": 14}
 _YEAR = r"(?:19|20)\d\d"
 _MENTION = re.compile(
     rf"\b(?:(?P<iso>{_YEAR}-\d\d-\d\d)|(?P<in>in )?{_LENGTH}(?(in)| ago)|(?P<near>{'|'.join(_NEAR_DAYS)})"

@@ -30,6 +30,13 @@ AGENDA_TERMS = frozenset(
         f"{CALENDAR_WORDS}"
     )
 )
+_SMALL_TALK_TERMS = frozenset(
+    terms(
+        """hi hello hey hiya morning afternoon evening night good great nice cool fine perfect lovely brilliant awesome
+        ok okay yes yeah yep no nope sure right thanks thank thx ta cheers much lot please sorry bye goodbye see later
+        lol haha wow oh hmm one all thats got sounds done continue go again"""
+    )
+)
 # Words that ask about a person in general.
 PERSON_TERMS = frozenset(
     terms("whos tell told know remember remind again everything anything say said latest news new")
@@ -58,7 +65,21 @@ _PICK = re.compile(
     re.IGNORECASE,
 )
 _LIST_ITEM = re.compile(r"(?:^[ \t]*[-*•]|(?:^|(?<=[\s:;*]))(?:Option )?\(?(?:[1-9]|[A-E])[.):])\**[ \t]+(?=\S)", re.M)
-_LONGEST_OPTION = 300
+_LONGEST_OPTION, _SHORT_REMARK = 300, 6
+
+
+def is_small_talk(text: str) -> bool:
+    return (
+        _SMALL_TALK_TERMS.issuperset(own := terms(text))
+        and bool(own)
+        and len(words(text)) <= _SHORT_REMARK
+        and "?" not in text
+    )
+
+
+def is_only_keywords(text: str) -> bool:
+    """Whether it is a word or two, as typed into a search box."""
+    return len(words(text)) == len(terms(text)) <= 2
 
 
 def asks_when(text: str) -> bool:

@@ -15,18 +15,25 @@ _MALE = """father/dad/papa brother/bro son husband/hubby boyfriend/bf fiancé/fi
     ex-husband"""
 _EITHER = """partner/spouse child/kid/baby/toddler cousin friend/buddy/pal/bestie/mate colleague/coworker/co-worker
     manager/boss/supervisor neighbour/neighbor housemate/roommate/flatmate landlord/landlady doctor/gp therapist
-    mentor teacher/tutor coach ex dog/puppy/pup cat/kitten/kitty rabbit/bunny horse parrot hamster"""
-RELATIONS = {word: group.split("/")[0] for group in f"{_FEMALE} {_MALE} {_EITHER}".split() for word in group.split("/")}
+    mentor teacher/tutor coach ex"""
+_PETS = """dog/puppy/pup/beagle/collie/spaniel/terrier/retriever/labrador/poodle/greyhound/dachshund/pug/husky/corgi
+    cat/kitten/kitty/tabby rabbit/bunny horse/pony parrot hamster"""
+_GROUPS = [group.split("/") for group in f"{_FEMALE} {_MALE} {_EITHER} {_PETS}".split()]
+RELATIONS = {word: group[0] for group in _GROUPS for word in group}
+_PET = "|".join(_PETS.replace("/", " ").split())
 _PRONOUN_OF = {group.split("/")[0]: "she" for group in _FEMALE.split()}
 _PRONOUN_OF |= {group.split("/")[0]: "he" for group in _MALE.split()}
 # Nobody has two of these at once, so "my mother" is always the same person.
-ONLY_ONE = ("mother", "father", "wife", "husband", "partner", "girlfriend", "boyfriend", "fiancée", "fiancé")
+PARTNERS = ("partner", "wife", "husband", "girlfriend", "boyfriend", "fiancée", "fiancé")
+ONLY_ONE = ("mother", "father", *PARTNERS)
 
 _RELATION = "|".join(sorted(RELATIONS, key=len, reverse=True))
-_QUALIFIER = r"(?:(?:\d+[\w-]*|big|little|older|younger|oldest|eldest|youngest|best|old|new|good|close|twin|late) )*"
+_QUALIFIER = r"(?:(?:\d+[\w-]*|big|little|older|younger|oldest|eldest|youngest|best|old|new|good|close|twin|late"
+_QUALIFIER += r"|work|school|uni|college|childhood|rescue) )*"
 _MINE = rf"(?i:\b(?:my|our) {_QUALIFIER}(?P<relation>{_RELATION}))(?![\w-])"
 _ANY_RELATION = re.compile(rf"\b(?:{_RELATION})\b", re.IGNORECASE)
-_MY_RELATION = re.compile(_MINE)
+# "My sisters job" has lost its apostrophe.
+_MY_RELATION = re.compile(_MINE.replace("(?![", "s?(?!["))
 _PARENT = re.compile(r"(?:^|(?<=[.!?] ))(?i:(mom|mum|dad|grandma|grandpa))\b|\b(Mom|Mum|Dad|Grandma|Grandpa)\b")
 _NAME = r"(?P<name>[^\W\d_]{2,}(?:-[^\W\d_]+)?)"
 # A name in lowercase needs wording that leaves no doubt. The second value says whether this wording does.
@@ -36,14 +43,27 @@ _INTRODUCTIONS = [
     (re.compile(rf"\b{_NAME} \({_MINE}\)"), True),
     (re.compile(rf"{_MINE} \({_NAME}\)"), True),
     (re.compile(rf"(?:^|(?<=[.!?] )){_NAME}, {_MINE},"), True),
-    (re.compile(rf"{_MINE},? {_NAME}(?= (?:is|was|has)\b)"), True),
+    (re.compile(rf"(?s){_MINE}(?:(?!\b(?:[Mm]y|our) ).){{0,80}}?\b(?i:his|her) name(?:['’]?s| is) {_NAME}"), True),
     (re.compile(rf"{_MINE},? {_NAME}"), False),
     (re.compile(rf"\b{_NAME}(?:,| is|['’]s) {_MINE}(?!['’]s)"), False),
+    (re.compile(rf"\b{_NAME} is (?:an?|our|my) (?:[\w-]+ ){{0,4}}?(?P<relation>{_PET})\b(?! (?:person|lover))"), False),
     (re.compile(rf"\b{_NAME}, (?i:(?:an? )?{_QUALIFIER}(?P<relation>{_RELATION})) (?:of mine|from|at)\b"), True),
 ]
 _OPENERS = """also actually anyway btw well yes no ok okay oh hi hey today yesterday tomorrow tonight now still just
     really sadly luckily however though plus honestly sorry thanks here yeah lol never always too recently back"""
 _NOT_A_NAME = STOP_WORDS | {*CALENDAR_WORDS.split(), *_OPENERS.split(), *RELATIONS}
+# With no capitals to go by, a name is a word between the relation and a verb, that is not itself a verb or part of a
+# phrase such as "dog food".
+_AUXILIARY = r"(?:is|was|has|had|does|did|ca|could|would|wo|should)(?:n['’]?t)?|can|will"
+_IRREGULAR = """ate became began bit bought broke brought came caught chose drank drew drove fell felt flew forgot found
+    gave got grew hit hurt kept knew left lent let lost made met paid put quit ran read rang said sat saw sent set sold
+    spent stole swam taught thought threw told took went woke won wore wrote"""
+_VERB = rf"(?:{_AUXILIARY}|{'|'.join(_IRREGULAR.split())}|\w+(?:[^s]s|ed))"
+_LOWERCASE_NAME = re.compile(rf"{_MINE},? (?!(?:{_VERB}|\w+(?:ing|er)|\w{{5,}}ly)\b){_NAME},? (?:who|{_VERB})\b")
+_IN_A_PHRASE = """food bed bowl lead leash collar litter hair fur flap door toy walk park bite cam job role position
+    salary account appointment visit group care class licence license monitor seat car bottle formula room only even
+    often might must may almost once first then very really hardly rarely barely mostly lately daily all both"""
+_NOT_A_NAME |= set(_IN_A_PHRASE.split())
 _PRONOUN = re.compile(r"\b(?:(she|her|hers|shes)|he|him|his|hes)\b", re.IGNORECASE)
 
 
@@ -58,7 +78,8 @@ def introductions(text: str) -> list[tuple[str, str]]:
     if not _ANY_RELATION.search(text):
         return []
     found = []
-    for pattern, beyond_doubt in _INTRODUCTIONS:
+    uncapitalised = not re.search(r"\b[A-Z][a-z]", text[1:])
+    for pattern, beyond_doubt in [*_INTRODUCTIONS, (_LOWERCASE_NAME, uncapitalised)]:
         for match in pattern.finditer(text):
             name = match["name"]
             adverb = name.islower() and name.endswith("ly") and len(name) > 6

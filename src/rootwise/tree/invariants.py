@@ -22,7 +22,7 @@ def violations(nodes: Mapping[str, AnyNode], messages: Mapping[str, Message]) ->
 
 def _identity(node: AnyNode) -> object:
     if isinstance(node, RootMemory):
-        return node.area
+        return node.area, node.scope
     return node.level, node.text, node.links, node.sources[:1] if isinstance(node, Leaf) else ()
 
 
@@ -50,6 +50,8 @@ def _of_a_leaf(leaf: Leaf, messages: Mapping[str, Message]) -> Iterator[str]:
             yield f"cites a span that message {source.message_id} does not have"
         elif message.role != "user":
             yield f"cites message {source.message_id}, which is not the user's"
+        elif message.scope != leaf.scope:
+            yield f"cites message {source.message_id}, which is in another scope"
         elif source.at.tzinfo is None:
             yield f"cites message {source.message_id} with a time that has no zone"
     for first in leaf.sources[:1] if leaf.verbatim else ():

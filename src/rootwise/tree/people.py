@@ -5,9 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from rootwise.nodes import SOMEONE_ELSE, THE_USER, Leaf, Someone
-from rootwise.text.relations import ONLY_ONE, first_pronoun, may_be, relations_in
+from rootwise.text.relations import ONLY_ONE, PARTNERS, first_pronoun, may_be, relations_in
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
+
+
+def _one_word(relation: str) -> str:
+    return "partner" if relation in PARTNERS else relation
 
 
 class People:
@@ -17,7 +21,7 @@ class People:
         self.named = {name.casefold(): Someone(relation, name) for relation, name in introduced}
         self._by_relation: defaultdict[str, list[Someone]] = defaultdict(list)
         for someone in self.named.values():
-            self._by_relation[someone.relation].append(someone)
+            self._by_relation[_one_word(someone.relation)].append(someone)
 
     def including(self, introduced: Iterable[tuple[str, str]]) -> "People":
         new = list(introduced)
@@ -27,10 +31,10 @@ class People:
         """Whom the text names, by name or by relation, and where."""
         words = _WORD.finditer(text) if self.named else ()
         found = [(word.start(), self.named[key]) for word in words if (key := word[0].casefold()) in self.named]
-        by_name = {someone.relation for _, someone in found}
+        by_name = {_one_word(someone.relation) for _, someone in found}
         for place, relation in relations_in(text):
-            known = self._by_relation.get(relation, [])
-            if relation in by_name:
+            known = self._by_relation.get(_one_word(relation), [])
+            if _one_word(relation) in by_name:
                 continue
             if (len(known) == 1 and Someone(relation).is_one_person) or (known and relation in ONLY_ONE):
                 found.append((place, known[-1]))

@@ -16,10 +16,10 @@ from rootwise.text.spans import passages
 
 INSTRUCTIONS = """\
 You keep the long-term memory of an assistant. From the numbered messages, record what the user reveals about their \
-own life and the people in it: circumstances, limits, tastes, aims and the motives behind them, routines, and things they did, small episodes \
-included. Facts are often dropped in passing, inside a task. Entries with no number only show what a reply refers \
-to. An entry from "a note about the user" was written by someone else, often in the third person: its subject, even \
-when named, is the user and not another person. Every such note holds a fact.
+own life and the people in it: circumstances, limits, tastes, aims and the motives behind them, routines, and things \
+they did, small episodes included. Facts are often dropped in passing, inside a task. Entries with no number only \
+show what a reply refers to. An entry from "a note about the user" was written by someone else, often in the third \
+person: its subject, even when named, is the user and not another person. Every such note holds a fact.
 
 Record nothing from general questions, the task in hand, hypotheticals, role-play, fiction, other people's pasted \
 text, code or secrets. Health, religion, politics, sexuality and ethnicity are recorded only in the terms the user \
@@ -30,12 +30,13 @@ For each fact:
 - quote: the words that state it, copied exactly from that message, in one piece.
 - text: the fact as one short sentence that stands alone, in the user's language, reusing the user's own words and \
 adding no conclusion. Leave out the subject when it is the user, and name anyone else. Turn relative times into \
-dates, no more exact than the user was. Facts that could change separately get separate entries; \
-one episode stays one entry.
+dates, no more exact than the user was. Facts that could change separately get separate entries; one episode stays \
+one entry.
 - kind: boundary is a hard limit, such as an allergy, a vow or a prohibition. role is a job, duty or routine. \
 instruction tells the assistant how to behave from now on, or not to bring a topic up.
-- importance: 3 if an answer that ignored it could be harmful, impossible or plainly unwanted, as with a limit, a serious state, a \
-main goal or a change of work or identity; 2 if answers should be tailored to it, as with a taste or a plan; 1 if it is colour.
+- importance: 3 if an answer that ignored it could be harmful, impossible or plainly unwanted, as with a limit, a \
+serious state, a main goal or a change of work or identity; 2 if answers should be tailored to it, as with a taste \
+or a plan; 1 if it is colour.
 - attribute: set only when the fact gives the user's own present value of that attribute. household is their \
 children, pets and whom they live with.
 - about_other: whether the fact is about someone else.
