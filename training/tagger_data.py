@@ -4,15 +4,18 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import get_args
 
 import corpus
 from corpus import Mark, Marked, Tags
 
 from rootwise.models.tagger import NOTE
-from rootwise.records import Span
+from rootwise.records import LeafKind, Span
 from rootwise.text.spans import clauses
 
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my|we|our)\b", re.IGNORECASE)
+# Whatever is not marked as a standing instruction is none, so that a one-off order is never taken for one.
+_NO_INSTRUCTION: Tags = {"kind": set(get_args(LeafKind)) - {"instruction"}}
 _NO_TRAIT: Tags = {"trait": {"none"}}
 
 
@@ -30,7 +33,7 @@ def clause_tags(message: Marked) -> list[tuple[Span, Tags]]:
             tags = {"grade": set(message.rest)} | _NO_TRAIT
         else:
             tags = {"grade": {0}} | _NO_TRAIT
-        labelled.append(((start, end), tags))
+        labelled.append(((start, end), _NO_INSTRUCTION | tags))
         previous = meeting[-1] if meeting else None
     return labelled
 

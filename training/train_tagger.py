@@ -16,7 +16,7 @@ from rootwise.models.tagger import outputs, windows
 from rootwise.records import Span
 
 SHARES = {"grade": 2.0, "alone": 3.0, "joins": 0.7, "trait": 1.0, "attribute": 0.8, "weight": 0.5, "emotion": 0.2}
-SHARES |= {"kind": 0.8, "applies": 2.0}
+SHARES |= {"kind": 1.2, "applies": 2.0}
 
 
 def samples(

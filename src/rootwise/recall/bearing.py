@@ -15,7 +15,7 @@ _MAPPED_AT_ONCE = 4096
 # Any trigger is somewhat like any request, so only similarity above this counts.
 _TRIGGER_FLOOR = np.float32(0.2)
 # Among so many of the best leaves, one pays for its mean likeness to its nearest few, as far as that passes a floor.
-_CROWD, _NEIGHBOURS, _LIKENESS_FLOOR, _CROWDING_COST = 60, 5, 0.45, 0.5
+_CROWD, _NEIGHBOURS, _LIKENESS_FLOOR, _CROWDING_COST = 60, 5, 0.45, 0.7
 
 
 class Bearings:

@@ -7,7 +7,7 @@ from functools import partial
 
 from rootwise.nodes import AnyNode, Leaf
 from rootwise.recall.choices import choices
-from rootwise.recall.excerpts import excerpt, unshown
+from rootwise.recall.excerpts import excerpt, expected_size, unshown
 from rootwise.recall.index import Index
 from rootwise.recall.instructions import applying
 from rootwise.recall.lines import Line, node_line, passage_line, result_line, root_line
@@ -69,7 +69,7 @@ def valued(index: Index, query: Query, ranking: Ranking) -> Iterator[Candidate]:
     for span, value in ranking.passages.items():
         if query.filter.allows_span(index, span):
             line = partial(_excerpt_line, index, span, value, ranking.matches, query.now)
-            yield Candidate(span, value, span.end - span.start + _PASSAGE_FRAME, line, MATCHES)
+            yield Candidate(span, value, expected_size(index, span) + _PASSAGE_FRAME, line, MATCHES)
 
 
 def node_candidate(index: Index, node: AnyNode, value: float, now: datetime, reason: str) -> Candidate:

@@ -9,15 +9,24 @@ from rootwise.records import Source
 from rootwise.text.spans import sentences
 from rootwise.text.terms import term_number, terms
 
-# A passage is shown whole if it is this short, or this likely to be needed.
-_SHORT, _LIKELY = 300, 0.15
+# A passage is shown whole if its message is this short, or if it is this likely to be needed.
+_SHORT, _LIKELY = 500, 0.05
 # A sentence's weight is its share of the query's terms, plus these for a leaf in it and for that leaf's similarity.
 _LEAF_WEIGHT, _SIMILARITY_WEIGHT = 0.1, 1.0
-_SHARE_OF_BEST = 0.5
+_SHARE_OF_BEST, _USUAL_SHARE = 0.4, 0.6
+
+
+def expected_size(index: Index, span: Source) -> int:
+    size = span.end - span.start
+    return round(size * _USUAL_SHARE) if _may_be_cut(index, span) else size
+
+
+def _may_be_cut(index: Index, span: Source) -> bool:
+    return len(index.messages[span.message_id].content) > _SHORT and span.end - span.start > _SHORT / 2
 
 
 def excerpt(index: Index, span: Source, value: float, matches: Matches) -> list[Source]:
-    if span.end - span.start <= _SHORT or value >= _LIKELY:
+    if not _may_be_cut(index, span) or value >= _LIKELY:
         return [span]
     parts = [replace(span, start=span.start + a, end=span.start + b) for a, b in sentences(index.quote(span))]
     leaves, whole_query = index.leaves_in(span), sum(matches.rarities.values()) or 1

@@ -7,7 +7,7 @@ from rootwise.recall.query import Query
 from rootwise.vectors import stack
 
 # How near a request must be to an instruction's subject, and how far it may fall short of the nearest instruction.
-_APPLIES, _MARGIN, _SIMILARITY_WEIGHT = 0.3, 0.15, 0.3
+_APPLIES, _MARGIN, _SIMILARITY_WEIGHT = 0.22, 0.15, 0.3
 _MOST_MATCHED = 3
 
 

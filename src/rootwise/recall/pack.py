@@ -15,7 +15,7 @@ from rootwise.text.safety import CLOSING, OPENING
 # Once less than this is left, or this many lines in a row have not fitted, packing stops.
 _SMALLEST_LINE, _MISSES = 6, 8
 # What a line must be worth for each of its characters.
-_CHARACTER_COST = 1e-5
+_CHARACTER_COST = 1.2e-5
 _INSTRUCTIONS_SHARE = 0.5
 
 

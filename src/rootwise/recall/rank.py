@@ -10,7 +10,7 @@ from rootwise.recall.index import Index
 from rootwise.recall.query import Query, Wording
 from rootwise.recall.search import Matches, search
 from rootwise.records import Period, Source
-from rootwise.text.questions import anchor_of
+from rootwise.text.questions import anchor_of, is_small_talk
 from rootwise.vectors import Floats, best_within, sigmoid, softmax
 
 MATCHES = "matches the query"
@@ -18,16 +18,17 @@ MATCHES = "matches the query"
 _LEAST_ROUTE_SHARE = 0.04
 # Of the softmax that turns strengths into shares.
 _BEARING_TEMPERATURE = 0.08
-_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 1.0, 0.0, 2.0
+_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 2.0, 0.3, 2.0
 # A leaf that bears on a request this strongly is as likely as not to matter at all.
-_LEAST_BEARING, _SOFTNESS = 0.2, 0.015
+_LEAST_BEARING, _SOFTNESS = 0.12, 0.015
 # The bar is higher by this for a query that is hardly a request, and no lower than this below the best leaf.
-_DOUBT, _MARGIN = 0.2, 0.3
+_DOUBT, _MARGIN = 0.3, 0.45
 _LEAST_LEAF_SHARE = 0.01
 # A request also needs what the user has said on its very topic, and so does any query that the router is unsure of.
-_ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.2, 0.2
+_ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.1, 0.2
 # What is left of a leaf's value when it is in the past, and when it is only hearsay.
 _PAST_SHARE, _HEARSAY_SHARE = 0.25, 0.7
+_NEAR_TASTE, _TASTE_NEED = 0.4, 0.02
 _ON_THE_AGENDA = 0.2
 
 
@@ -52,7 +53,7 @@ class Ranking:
 def rank(index: Index, query: Query, wording: Wording, count: int) -> Ranking:
     """Value up to `count` candidates in each of the three ways."""
     ranking = Ranking()
-    if not index.corpus.entries:
+    if not index.corpus.entries or is_small_talk(query.text):
         return ranking
     if wording.agenda and wording.period and query.route.facts > query.route.advice:
         _value_agenda(index, query, wording, wording.period, ranking)
@@ -60,6 +61,7 @@ def rank(index: Index, query: Query, wording: Wording, count: int) -> Ranking:
     _value_matches(index, query, wording, count, ranking)
     if index.tree.leaf_ids:
         mask = query.filter.leaf_mask(index)
+        _value_tastes(index, query, ranking)
         if query.route.advice > _LEAST_ROUTE_SHARE:
             _value_bearing(index, query, wording, count, mask, ranking)
         if query.route.character > _LEAST_ROUTE_SHARE:
@@ -91,7 +93,7 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
     for row, chance, evidence, singled_out in ranking.matches.hits:
         entry = index.corpus.entries[row]
         need = 1.0 if singled_out and route.personal else facts
-        if evidence >= _ON_TOPIC and (route.personal or _holds_a_wish(index, entry.span)):
+        if evidence >= _ON_TOPIC and route.personal:
             need = max(need, _ON_TOPIC_NEED * (1 if entry.message.role == "user" else _ASSISTANT_NEED))
         if need and entry.leaf_id:
             ranking.credit(entry.leaf_id, need * chance, MATCHES)
@@ -99,9 +101,11 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
             ranking.passages[entry.span] = need * chance
 
 
-def _holds_a_wish(index: Index, span: Source) -> bool:
-    """A taste can shape the answer even to a question that is the same for everyone."""
-    return any(leaf.kind in ("preference", "boundary") for leaf in index.leaves_in(span))
+def _value_tastes(index: Index, query: Query, ranking: Ranking) -> None:
+    """A taste on the very topic can shape the answer, even to a question that is the same for everyone."""
+    for id_, similarity in ranking.matches.near_leaves.items():
+        if similarity >= _NEAR_TASTE and index.tree.leaf(id_).kind == "preference":
+            ranking.credit(id_, (1 - query.route.facts) * _TASTE_NEED * similarity, "is a taste on this topic")
 
 
 def _value_bearing(

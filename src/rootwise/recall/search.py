@@ -12,30 +12,28 @@ from rootwise.recall.query import Query, Wording
 from rootwise.text.language import speaks_of_self
 from rootwise.text.questions import anchor_of, asks_for_the_latest, asks_what_was_answered, asks_when
 from rootwise.text.terms import hashed_terms
-from rootwise.vectors import Floats, Rows, best, best_within, product, sigmoid, softmax, standard, unit
+from rootwise.vectors import Floats, Rows, best, best_within, product, sigmoid, softmax, standard
 
 # Scores are in standard deviations of the similarity of meaning. These say what else adds to one.
-_KEYWORD_WEIGHT, _WINDOW_WEIGHT = 0.2, 1.0
+_KEYWORD_WEIGHT, _WINDOW_WEIGHT = 0.2, 0.8
 _PREVIOUS_TURN_SHARE, _NEXT_TURN_SHARE = 0.25, 0.1
-_SPEAKER_BONUS, _USER_BONUS, _PERSON_BONUS = 5.0, 2.5, 4.0
+_SPEAKER_BONUS, _USER_BONUS, _PERSON_BONUS = 5.0, 5.0, 2.5
 _DATE_BONUS, _ANY_DATE_BONUS, _SIDE_BONUS, _LATEST_BONUS = 7.0, 3.5, 2.0, 4.0
 # A longer passage says more, and so does one that holds a leaf.
-_LENGTH_PRIOR, _LEAF_PRIOR = 1.8, 0.0
+_LENGTH_PRIOR, _LEAF_PRIOR = 1.8, 1.5
 # How much a passage gains from a leaf in it that is nearer to the query than the whole.
 _LEAF_GAIN, _LEAVES_TRIED = 0.7, 40
-# The second step: what resembles the best few hits, or shares their rare terms, may hold the rest of the answer.
-_FIRST_HITS, _SECOND_STEP_WEIGHT, _SECOND_STEP_POOL = 3, 0.0, 3
-_TEMPERATURE = 1.8
+_TEMPERATURE, _BROAD_TEMPERATURE, _BROAD_SHARE = 1.8, 6.0, 0.1
 # A hit this like a better one adds little.
 _ALIKE, _REPEAT_SHARE = 0.9, 0.3
 # A share says which passage is best, even if none is any good. So each must also show that it is on the topic, by its
 # similarity plus these parts of its words, its neighbours, its time and its people.
-_WORD_EVIDENCE, _NEIGHBOUR_EVIDENCE, _DATE_EVIDENCE, _PERSON_EVIDENCE = 0.3, 0.7, 0.15, 0.15
-_LEAST_EVIDENCE, _SHARE_OF_BEST, _SOFTNESS = 0.25, 0.55, 0.015
+_WORD_EVIDENCE, _NEIGHBOUR_EVIDENCE, _DATE_EVIDENCE, _PERSON_EVIDENCE = 0.3, 0.6, 0.15, 0.15
+_LEAST_EVIDENCE, _SHARE_OF_BEST, _SOFTNESS = 0.22, 0.55, 0.015
 # A reply is mostly general knowledge, and so must be that much nearer.
 _REPLY_DOUBT = 0.1
 # How far the bar falls as the history grows past so many passages.
-_LENIENCE, _SMALL = 0.08, 120
+_LENIENCE, _SMALL = 0.13, 120
 # A query that shares so many rare words with a passage is surely about it.
 _RARE_WORDS = 2
 
@@ -76,10 +74,9 @@ def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
     _favour_speakers(corpus, query.text, scores, evidence)
     _favour_times(corpus, query.text, wording, scores, evidence)
     _favour_people(index, query, wording, scores, evidence)
-    rows = best_within(scores, _SECOND_STEP_POOL * count, query.filter.passage_mask(index))
-    if not len(rows):
+    if not len(rows := best_within(scores, count, query.filter.passage_mask(index))):
         return Matches()
-    rows, chances = _chances(corpus, query.text, rows, scores[rows], evidence[rows], count)
+    chances = _chances(corpus, query.text, rows, scores[rows], evidence[rows])
     # A word that one passage alone holds is worth about the log of their number.
     singled_out = words.own[rows] >= _RARE_WORDS * math.log(len(scores) + 2)
     hits = map(Hit, rows.tolist(), chances.tolist(), evidence[rows].tolist(), singled_out.tolist())
@@ -128,12 +125,8 @@ def _favour_people(index: Index, query: Query, wording: Wording, scores: Floats,
         scores[rows], evidence[rows] = scores.max() + _PERSON_BONUS, evidence.max()
 
 
-def _chances(
-    corpus: Corpus, query: str, rows: Rows, scores: Floats, evidence: Floats, count: int
-) -> tuple[Rows, Floats]:
-    """From a pool of rows, best first, to the best `count` and the chance that each is needed."""
-    vectors = corpus.vectors.values[rows]
-    scores = scores + _SECOND_STEP_WEIGHT * product(vectors, unit(vectors[:_FIRST_HITS].sum(axis=0)))
+def _chances(corpus: Corpus, query: str, rows: Rows, scores: Floats, evidence: Floats) -> Floats:
+    """For rows that are best first, the chance that each is needed."""
     # In a long history, what is needed is less often the nearest.
     bar = max(_LEAST_EVIDENCE, _SHARE_OF_BEST * evidence.max()) - _LENIENCE * math.log(
         max(len(corpus.entries) / _SMALL, 1)
@@ -143,10 +136,12 @@ def _chances(
         said, close = corpus.said.values[rows], evidence >= (1 + _SHARE_OF_BEST) / 2 * evidence.max()
         later_ones = (said[close] > said[:, None]).sum(axis=1)
         scores = scores + _LATEST_BONUS * close / (1 + later_ones / 2)
-    kept = best(scores, count)
-    chances = softmax(scores[kept] / _TEMPERATURE) * on_topic[kept]
-    likeness = np.tril(product(vectors[kept], vectors[kept].T), -1).max(axis=1)
-    return rows[kept], np.where(likeness >= _ALIKE, _REPEAT_SHARE * chances, chances)
+    # A question may need one passage or many, so a sharp share is mixed with a broad one.
+    sharp, broad = (softmax(scores / temperature) for temperature in (_TEMPERATURE, _BROAD_TEMPERATURE))
+    chances = ((1 - _BROAD_SHARE) * sharp + _BROAD_SHARE * broad) * on_topic
+    vectors = corpus.vectors.values[rows]
+    repeats = np.tril(product(vectors, vectors.T), -1).max(axis=1) >= _ALIKE
+    return np.where(repeats, _REPEAT_SHARE * chances, chances)
 
 
 def _of_neighbours(scores: Floats, links: Rows) -> Floats:

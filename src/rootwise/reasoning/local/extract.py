@@ -22,7 +22,7 @@ Reading = Mapping[str, Floats]
 
 _LONGEST_LEAF, _LONGEST_GAP = 400, 6
 # A flag or an attribute is set only at this probability.
-_SURE = 0.6
+_SURE, _SURE_INSTRUCTION = 0.6, 0.7
 # An episode is too slight to keep for itself, unless it shows a trait this clearly and is this unlikely to be junk.
 _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
 # The least share of a lasting fact against junk, and its least probability beside a trivial remark.
@@ -49,7 +49,7 @@ class Extractor:
     def describe(self, text: str) -> Evidence:
         """The whole text as one leaf, whatever it discloses."""
         spans = clauses(text) or [(0, len(text))]
-        return self._tagged(text, (0, len(text)), self.bundle.tagger().read(text, spans), slice(None), certain=True)
+        return self._tagged(text, (0, len(text)), self.bundle.tagger().read(text, spans), slice(None), "correction")
 
     def leaves(self, turn: Turn) -> list[Evidence]:
         text, origin = turn.message.content, turn.message.origin
@@ -60,7 +60,7 @@ class Extractor:
         for rows in _passages(text, spans, self._wanted(reading, origin), list(reading["joins"][:, 1] >= 0.5)):
             start, end = after_list_marker(text, spans[rows][0][0]), spans[rows][-1][1]
             if may_be_english(text[start:end]):
-                found.append(self._tagged(text, (start, end), reading, rows, certain=origin == "reported"))
+                found.append(self._tagged(text, (start, end), reading, rows, origin))
         return found
 
     def _wanted(self, reading: Reading, origin: str) -> list[bool]:
@@ -75,9 +75,9 @@ class Extractor:
         fact = (lasting >= _LEAF_THRESHOLD * (lasting + junk)) & (lasting >= _LEAST_LASTING)
         return list(fact | episode)
 
-    def _tagged(self, text: str, span: Span, reading: Reading, rows: slice, *, certain: bool) -> Evidence:
+    def _tagged(self, text: str, span: Span, reading: Reading, rows: slice, origin: str) -> Evidence:
         """A leaf of several clauses takes its tags mostly from those that disclose the most."""
-        lasting = reading["grade"][rows, 2]
+        lasting, certain = reading["grade"][rows, 2], origin in ("reported", "correction")
         shares = (lasting + 0.01) / (lasting + 0.01).sum()
         chances = {name: shares @ own[rows] for name, own in reading.items()}
         values = self.bundle.tagger().outputs
@@ -90,6 +90,10 @@ class Extractor:
 
         weight = float((reading["weight"][rows] @ [0.0, 0.5, 1.0])[lasting >= lasting.max() / 2].max())
         importance = min(1.0, weight if certain else weight * float(lasting.max()))
+        # A false instruction would be in every context, or would hide a topic from all of them.
+        instruction = values["kind"].index("instruction")
+        if chances["kind"][instruction] < _SURE_INSTRUCTION or origin == "imported":
+            chances["kind"][instruction] = 0
         evidence = Evidence(
             text=text[slice(*span)],
             span=span,

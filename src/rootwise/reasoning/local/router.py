@@ -8,9 +8,7 @@ from rootwise.text.questions import is_only_keywords, is_small_talk
 
 def route_locally(bundle: Bundle, query: str) -> Route:
     """The share of each level is the chance that the query is of its type."""
-    if is_small_talk(query):
-        return Route(facts=0.0, advice=0.0, character=0.0)
-    if is_only_keywords(query) or not may_be_english(query):
+    if (is_only_keywords(query) and not is_small_talk(query)) or not may_be_english(query):
         return Route(facts=0.8, advice=0.2, character=0.0)
     fact, request, character, _ = bundle.maps().query_type(query, bundle.encoder.embed([query])[0]).tolist()
     return Route(fact, request, character)
