@@ -68,3 +68,8 @@ class Calls(ABC):
     @abstractmethod
     def _send(self, request: Request[Result]) -> Result:
         """Carry out a checked request."""
+
+
+def send(calls: Calls, request: Request[Result]) -> Result:
+    """Carry out a request that has no public method."""
+    return calls._send(request)

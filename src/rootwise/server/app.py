@@ -19,6 +19,7 @@ from rootwise import mcp
 from rootwise.errors import RootwiseError
 from rootwise.memory import Memory
 from rootwise.server.gate import Gate
+from rootwise.server.inspector import inspector_routes
 from rootwise.server.metrics import EngineMetrics, Metrics
 from rootwise.server.options import Options
 from rootwise.server.problems import problem
@@ -52,6 +53,7 @@ def create_app(memory: Memory, options: Options) -> FastAPI:
         lifespan=lifespan,
     )
     app.include_router(api(memory))
+    app.include_router(inspector_routes(memory, options))
     if proxy:
         app.include_router(proxy.routes())
     app.router.routes.extend(over_http.routes)

@@ -121,6 +121,10 @@ class Gate:
         try:
             state = scope.setdefault("state", {})
             state["key"] = key = await self._admit(scope, headers)
+            if self._options.demo and scope["path"] in _UPLOADS:
+                raise HTTPException(
+                    403, "The demo takes no files, since its store is thrown away. Use `rootwise serve`."
+                )
             if int(headers.get("content-length", 0)) > limit:
                 raise too_large
             user_id = state["user_id"] = within_reach(key, "user", Request(scope).query_params.get("user_id"))

@@ -7,6 +7,15 @@ from rootwise.errors import InputError
 
 
 @dataclass(frozen=True)
+class Demo:
+    """A throwaway store of a fictional person. `now` is the day after her history ends."""
+
+    name: str
+    now: str
+    requests: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Options:
     """`default_user` is whom MCP and the proxy serve when there is no key, and the request names nobody."""
 
@@ -19,6 +28,7 @@ class Options:
     budget: int = 800
     # The full path of the SQLite file, for hooks that look for its server.
     store: str | None = None
+    demo: Demo | None = None
 
     def __post_init__(self) -> None:
         for origin in self.origins:

@@ -47,7 +47,7 @@ async def _user(
     return chosen
 
 
-async def _no_scoped_key(request: Request) -> None:
+async def no_scoped_key(request: Request) -> None:
     if request.state.key and request.state.key.scope:
         raise HTTPException(403, "This key is for one scope, and this call would reach them all.")
 
@@ -67,7 +67,7 @@ def api(memory: Memory) -> APIRouter:
     # The gate checks the key. This only tells OpenAPI about it.
     router = APIRouter(prefix="/v1", responses=_PROBLEMS, dependencies=[Depends(HTTPBearer(auto_error=False))])
     for name, request in REQUESTS.items():
-        _add_route(router, name, request, getattr(memory, name))
+        add_route(router, name, request, getattr(memory, name))
 
     @router.get("/users")
     def users(request: Request, limit: _Limit = _PAGE_SIZE, offset: _Offset = 0) -> Page[str]:
@@ -79,7 +79,7 @@ def api(memory: Memory) -> APIRouter:
     return router
 
 
-def _add_route(router: APIRouter, name: str, request: type[requests.Request[Any]], call: Callable[..., Any]) -> None:
+def add_route(router: APIRouter, name: str, request: type[requests.Request[Any]], call: Callable[..., Any]) -> None:
     paged, result = issubclass(request, requests.Paged), result_of(request)
     reply: Any = Page.__class_getitem__(get_args(result)) if paged else result  # type: ignore[attr-defined]
     encoder, scoped = TypeAdapter(reply), _takes_a_scope(request)
@@ -103,7 +103,7 @@ def _add_route(router: APIRouter, name: str, request: type[requests.Request[Any]
         described = {"response_class": Response, "responses": {200: {"content": {_JSON_LINES: {}}}}}
     method, path = request.route.split()
     described |= {"name": name, "description": request.__doc__}
-    checks = [] if scoped else [Depends(_no_scoped_key)]
+    checks = [] if scoped else [Depends(no_scoped_key)]
     router.add_api_route(path, endpoint, methods=[method], dependencies=checks, **described)
 
 

@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 # Requests that only read are quick, so they never queue behind the same user's writes.
 _LANES = {"/v1/recall": "quick", "/v1/profile": "quick", "/v1/search": "quick", "/mcp": "mcp"}
 _LANES |= {"/v1/chat/completions": "chat"}
+_LANES |= {f"/inspector/{name}": "quick" for name in ("facts", "cards", "conversations")}
 _AT_ONCE = {"quick": 16, "slow": 4, "mcp": 8, "chat": 64}
 # The most that all users' requests may take together.
 THREADS = 256

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from rootwise.config import Config
-from rootwise.contract import requests
+from rootwise.contract import inspector, requests
 from rootwise.contract.requests import Request
 from rootwise.embedding import Embedder
 from rootwise.errors import InputError, RootwiseError
@@ -14,6 +14,7 @@ from rootwise.models.bundle import Bundle
 from rootwise.reasoning.llm.providers import open_model
 from rootwise.reasoning.local.reasoner import LocalReasoner
 from rootwise.reasoning.protocol import Reasoner
+from rootwise.recall.index import Index
 from rootwise.runtime.background import Background, Scheduler
 from rootwise.runtime.derive import Deriver
 from rootwise.runtime.encoding import Encoder
@@ -24,8 +25,10 @@ from rootwise.service.correct import correct
 from rootwise.service.feedback import feedback
 from rootwise.service.forget import forget
 from rootwise.service.importing import import_chats, undo_import
+from rootwise.service.inspector import conversations, detail, nodes, overview
 from rootwise.service.recall import Retriever, ask
 from rootwise.service.rederive import consolidate, rebuild
+from rootwise.service.reinstate import reinstate
 from rootwise.store.database import Database, Location
 
 _Request = TypeVar("_Request", bound=Request[Any])
@@ -81,6 +84,13 @@ def _use_cases(
     def answer(kind: type[_Request], use_case: Callable[[_Request], object]) -> None:
         table[kind] = use_case
 
+    def show(kind: type[_Request], view: Callable[[_Request, Index], object]) -> None:
+        def with_the_index(request: _Request) -> object:
+            with users.index(request.user_id) as index:
+                return view(request, index)
+
+        answer(kind, with_the_index)
+
     answer(requests.Add, lambda request: add(request, intake, deriver, scheduler, config))
     answer(requests.Recall, retriever.recall)
     answer(requests.Profile, retriever.profile)
@@ -100,6 +110,16 @@ def _use_cases(
     answer(requests.Restore, lambda request: archive.restore(request, intake))
     answer(requests.ImportChats, lambda request: import_chats(request, intake, deriver, scheduler, config))
     answer(requests.UndoImport, lambda request: undo_import(request, deriver, scheduler))
+    answer(inspector.Reinstate, lambda request: reinstate(request, deriver, scheduler))
+    show(inspector.GetOverview, overview.overview)
+    show(inspector.ListPaths, nodes.paths)
+    show(inspector.ListRoots, nodes.roots)
+    show(inspector.ListFacts, nodes.facts)
+    show(inspector.GetCards, detail.cards)
+    show(inspector.GetDetail, detail.detail)
+    show(inspector.FindConversations, conversations.find)
+    show(inspector.GetConversation, conversations.conversation)
+    show(inspector.ListImports, conversations.imports)
     return dict(table)
 
 

@@ -252,6 +252,9 @@ class UserRows:
     def add_vetoes(self, digests: set[str]) -> None:
         self._insert(vetoes, [{"digest": digest} for digest in digests - self.vetoes()])
 
+    def delete_vetoes(self, digests: set[str]) -> None:
+        self._for_keys(_delete(vetoes).where(vetoes.c.digest.in_(_KEYS)), digests)
+
     def _run(self, statement: Executable, **values: Any) -> CursorResult[*_Columns]:
         return self._connection.execute(statement, {"user": self.user_id, **values})
 

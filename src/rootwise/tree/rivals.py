@@ -7,6 +7,7 @@ from rootwise.nodes import AnyNode, Claim, Leaf, Link, Pattern
 from rootwise.reasoning.protocol import Relation, in_order
 from rootwise.records import Standing, fingerprint
 from rootwise.tree.confidence import reweigh
+from rootwise.tree.confirmations import outlasts
 from rootwise.tree.graph import Tree
 from rootwise.tree.people import People
 from rootwise.vectors import Floats, best, stack
@@ -89,6 +90,8 @@ def settle_rivals(tree: Tree, leaf_id: str, relations: Mapping[str, Relation]) -
         earlier, later = in_order(tree.leaf(leaf_id), tree.leaf(id_))
         if earlier.stated_by_user and not later.stated_by_user:
             earlier, later, relation = later, earlier, "conflicts"
+        if outlasts(tree, earlier, later):
+            continue
         if relation == "replaces":
             supersede(tree, earlier, later)
         elif all(link.child != later.id for link in earlier.links):

@@ -1,0 +1,1 @@
+"""The read-only views that only the inspector's page asks for."""
