@@ -1,73 +1,47 @@
-// Small helpers for the page. Stored text only ever becomes a text node, never markup.
+// Builds elements. Stored text only ever becomes a text node, never markup.
+
+const SVG_TAGS = new Set(["svg", "g", "path", "polyline", "circle", "line", "text", "tspan"]);
 
 export const byId = (id) => document.getElementById(id);
-export const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-export const percent = (share) => `${Math.round(100 * share)}%`;
-export const spaced = (name) => name.replaceAll("_", " ");
-export const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 
-const SVG_TAGS = new Set(["svg", "path", "polyline", "circle", "line", "text"]);
-
+// `spec` is a tag and its classes, as in "p.faint". Attributes and children that are false or null are left out.
 export function el(spec, attributes = {}, ...children) {
   const [tag, ...classes] = spec.split(".");
-  const element = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   element.classList.add(...classes);
   for (const [name, value] of Object.entries(attributes)) {
+    if (value === false || value == null) continue;
     if (name.startsWith("on")) element[name] = value;
-    else if (name === "share") element.style.setProperty("--share", `${100 * value}%`);
+    // The Content-Security-Policy forbids a style attribute, but not this.
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
     else element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter(Boolean));
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
-export const empty = (title, hint) => el("div.empty", {}, el("h2", {}, title), el("p", {}, hint));
+const ICONS = {
+  person: "M8 8a4 4 0 1 0 8 0a4 4 0 1 0-8 0M4 21c1-8 15-8 16 0",
+  spark: "M12 3c1 6 3 8 9 9c-6 1-8 3-9 9c-1-6-3-8-9-9c6-1 8-3 9-9",
+  leaf: "M5 19C3 9 10 4 20 4c0 10-5 17-15 15M3 21L14 10",
+  chat: "M4 5h16v11H10l-4 4v-4H4z",
+  box: "M3 4h18v5H3zM5 9v11h14V9M10 13h4",
+  shield: "M12 3l8 3c0 8-3 13-8 15c-5-2-8-7-8-15zM12 8v4M12 15.5v.1",
+  pen: "M4 20l1-5L16 4l4 4L9 19zM14 6l4 4",
+  calendar: "M4 6h16v14H4zM4 11h16M8 3v5M16 3v5",
+  swap: "M4 8h15l-4-4M20 16H5l4 4",
+  people: "M6 9a3 3 0 1 0 6 0a3 3 0 1 0-6 0M3 20c1-7 11-7 12 0M16 6c4 1 4 5 0 6M18 15q2.5 1.5 3 5",
+  up: "M4 11h4v9H4zM8 11l4-7c3 0 2 4 1.5 6H20l-2 10H8",
+  down: "M4 13h4V4H4zM8 13l4 7c3 0 2-4 1.5-6H20L18 4H8",
+  close: "M6 6l12 12M18 6L6 18",
+  upload: "M12 16V4M7 9l5-5l5 5M4 15v5h16v-5",
+};
 
-export function nodeButton(node) {
-  const leaf = node.level === "leaf";
-  const past = node.status !== "active";
-  const note = past ? `${node.status} ${day(node.valid_to)}` : leaf && day(node.sources[0].at);
-  return el(
-    `button.node.${node.level}${past ? ".past" : ""}`,
-    { "data-id": node.id, title: `${spaced(node.kind)}, confidence ${percent(node.confidence)}` },
-    el("span", { dir: "auto" }, node.text),
-    note && el("small", {}, note),
-    !leaf && el("i.gauge", { share: node.confidence }),
-  );
-}
-
-// A list that draws only its first few entries, so that thousands stay quick.
-export function capped(entries, draw, first, spec = "div.stack") {
-  const list = el(spec);
-  const extend = (start, end) => {
-    const drawn = entries.slice(start, end).map(draw);
-    list.append(...drawn);
-    if (end < entries.length) {
-      const more = el("button.plain", {}, `${(entries.length - end).toLocaleString("en")} more…`);
-      more.onclick = () => {
-        more.remove();
-        const [next] = extend(end, end + 50);
-        (next.querySelector("button") ?? next).focus();
-      };
-      list.append(more);
-    }
-    return drawn;
-  };
-  extend(0, first);
-  return list;
-}
-
-// Resolves to the field's text, to true if there is no field, or to null when cancelled.
-export function prompt(title, message, action, field) {
-  const dialog = byId("dialog");
-  const cancel = el("button", { type: "button", onclick: () => dialog.close("") }, "Cancel");
-  const buttons = el("div.row", {}, cancel, el("button.primary", { value: "ok" }, action));
-  field?.setAttribute("aria-label", title);
-  const heading = el("h2", { id: "dialog-title" }, title);
-  dialog.replaceChildren(el("form.stack.wide", { method: "dialog" }, heading, el("p", {}, message), field, buttons));
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue ? (field?.value ?? true) : null);
-  });
-}
+export const icon = (name) =>
+  el("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, el("path", { d: ICONS[name] }));
