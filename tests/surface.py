@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import typer
@@ -27,6 +28,7 @@ def commands(group=None, prefix=""):
     return found
 
 
+@cache
 def routes():
     """Each route with its query parameters and the fields of its body."""
     with tempfile.TemporaryDirectory() as folder, rootwise.Memory(Path(folder) / "memory.db") as memory:

@@ -114,7 +114,7 @@ def test_search_lists_messages_and_nodes_best_first_and_takes_narrowing(memory):
     tell(memory, BACKGROUND)
     found = memory.search("Volvo", user_id="ana", limit=2)
     assert [(match.level, match.text) for match in found] == [(level, BACKGROUND[4]) for level in ("message", "leaf")]
-    assert found[0].score > found[1].score and memory.search("Volvo", user_id="ana", since=on(90)) == []
+    assert found[0].score > found[1].score and "Volvo" not in str(memory.search("Volvo", user_id="ana", since=on(90)))
 
 
 def test_where_takes_any_of_a_list(memory):

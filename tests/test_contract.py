@@ -27,7 +27,7 @@ def test_every_argument_is_on_every_surface_and_described(name):
         assert f"{argument.name}: {argument.help}" in getattr(Memory, name).__doc__
         assert not argument.kind.rest or argument.name in routes()[f"{method} /v1{path}"]
         if command and argument.kind.cli and argument.flag and not argument.positional and argument.name != "user_id":
-            assert argument.flag in command
+            assert argument.flag.partition("/")[0] in command
 
 
 def test_the_command_line_narrows_as_python_does():

@@ -22,9 +22,10 @@ from rootwise.store import node_format
 from rootwise.store.database import Database
 
 SHARED = "id kind area text valid_from as_of position status confidence valid_to superseded_by links unconsolidated"
+SHARED += " scope"
 FIELDS_OF_FORMAT_2 = {
     "leaf": "sources overrides subject period utc_offset expected_end importance emotion attribute verbatim themes "
-    "worth_showing theme_chances triggers vector router_vectors",
+    "worth_showing theme_chances triggers corrected introduces applies vector router_vectors",
     "pattern": "themes needs_rewording vector",
     "claim": "themes needs_rewording vector",
     "root_memory": "rules",

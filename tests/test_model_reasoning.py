@@ -205,7 +205,8 @@ def test_an_import_is_batched_concurrent_within_the_limit_and_its_prompts_do_not
         for n in range(480)
     ]
     path.write_text("\n".join(map(json.dumps, said)))
-    with server.memory(db, model_concurrency=2) as memory:
+    # One of the three calls is kept free for other users.
+    with server.memory(db, model_concurrency=3) as memory:
         estimate = memory.import_chats(path, user_id="ana", dry_run=True).usage
         assert not server.calls and not memory.users()
         usage = memory.import_chats(path, user_id="ana").usage

@@ -53,6 +53,8 @@ def query() -> Weights:
         (text, "request") for text in sample([text for own in NOTES for *_, asked in own for text in asked], 1200)
     ]
     typed += [(text, "request") for entry in SITUATIONS for text in entry.lines]
+    searches = corpus.read("train", "messages-searches", corpus.marked)
+    typed += [(message.text, "neutral") for message in searches if not message.marks]
     typed += [(text, "character") for trait in TRAITS for text in trait.questions]
     shares = [0.4 if kind == "request" else 1.0 for _, kind in typed]
     texts, classes = [text for text, _ in typed], [QUERY_TYPES.index(kind) for _, kind in typed]

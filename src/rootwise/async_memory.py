@@ -54,6 +54,7 @@ class AsyncMemory:
     rebuild = _awaitable(Memory.rebuild)
     import_chats = _awaitable(Memory.import_chats)
     undo_import = _awaitable(Memory.undo_import)
+    pending = _awaitable(Memory.pending)
     users = _awaitable(Memory.users)
     status = _awaitable(Memory.status)
     close = _awaitable(Memory.close)

@@ -146,7 +146,7 @@ def _as_the_user_wishes(
     kept = [c for c in candidates if (c.subject if isinstance(c.subject, Source) else c.subject.id) not in refused]
     if not (topics := off_limits(index, query)):
         return kept
-    raised = [topic for topic in topics if topic.is_in(query.text, query.vector)]
+    raised = [topic for topic in topics if topic.is_raised_by(query.text, query.vector)]
     allowed, requests = [], {topic.request.id: topic.request for topic in raised}
     for candidate in kept:
         closed = [

@@ -8,12 +8,12 @@ from rootwise.vectors import stack
 
 # How near a request must be to an instruction's subject, and how far it may fall short of the nearest instruction.
 _APPLIES, _MARGIN, _SIMILARITY_WEIGHT = 0.22, 0.15, 0.3
-_MOST_MATCHED = 3
+_MOST_MATCHED, _SURE = 3, 0.6
 
 
 def is_standing(leaf: Leaf) -> bool:
     """A doubtful instruction would be in every context, so it is shown only where it matches."""
-    return leaf.applies == "always" and leaf.worth_showing
+    return leaf.applies == "always" and leaf.importance >= _SURE
 
 
 def applying(index: Index, query: Query) -> list[Leaf]:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from rootwise.nodes import SOMEONE_ELSE, THE_USER, AnyNode, Leaf
 from rootwise.recall.index import Index
-from rootwise.records import SECOND_HAND, Message, Period, Source, wall_clock
+from rootwise.records import Message, Period, Source, wall_clock
 from rootwise.roots.route import Activation
 from rootwise.text.dates import day
 from rootwise.text.periods import first_mention, period_name
@@ -48,7 +48,8 @@ def node_line(index: Index, node: AnyNode, now: datetime, under: Line | None = N
     if not isinstance(node, Leaf):
         return Line(f"- {shown}", shown, node, headers)
     quoted = node.sources if node.verbatim else ()
-    origin = [node.sources[0].origin] if all(source.origin in SECOND_HAND for source in node.sources) else []
+    # What an assistant reported is worded as the user would say it, and must not pass for their own word.
+    origin = ["reported"] if not node.stated_by_user and node.sources[0].origin == "reported" else []
     if node.kind == "instruction" and node.active and not under:
         return Line(f"- {shown}{_in_brackets(origin, '()')}", shown, node, (INSTRUCTIONS,), quoted)
     first, *later = sorted((index.messages[source.message_id] for source in node.sources), key=lambda said: said.at)
@@ -59,7 +60,7 @@ def node_line(index: Index, node: AnyNode, now: datetime, under: Line | None = N
     if node.verbatim and node.period and (mention := first_mention(node.text, wall_clock(first))) and mention.relative:
         notes += [f"meaning {name}" for name in _name_unless_that_day(node.period, first)]
     if node.is_over(now):
-        notes.append("over" if node.period and node.period.end == node.expected_end else "probably over")
+        notes.append("over" if node.period and node.period.start > wall_clock(first) else "probably over")
     mark = "[outdated] " if node.status == "superseded" else ""
     return Line(f"- {mark}{shown} ({', '.join(notes)})", shown, node, headers, quoted, under)
 

@@ -8,7 +8,7 @@ from rootwise.records import Source
 from rootwise.results import Match
 from rootwise.text.secrets import masked
 
-# A match with less than this part of the best one's score is noise.
+# With no score above the first nothing matches, and a score below that part of the best is noise.
 _LEAST_SCORE, _SHARE_OF_BEST = 1e-3, 1e-4
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rootwise.models.encoder import MiniLM
 from rootwise.nodes import AnyNode, Leaf
@@ -9,11 +10,12 @@ from rootwise.recall.corpus import NO_ROW
 from rootwise.recall.index import Index
 from rootwise.records import Source
 from rootwise.text.questions import topic_words
+from rootwise.text.relations import first_pronoun
 from rootwise.text.terms import terms, words
 from rootwise.vectors import Floats, from_bytes, stack, to_bytes
 
-# The similarity at which other words are on a topic: by themselves, and with one of its terms in them.
-_SAME_TOPIC, _WITH_A_TERM = 0.5, 0.25
+# The similarity at which other words are on a topic: by themselves, with one of its terms, and in a request.
+_SAME_TOPIC, _WITH_A_TERM, _RAISED = 0.5, 0.25, 0.55
 # A word this far down the encoder's vocabulary names a topic whatever stands around it.
 _TELLING_RANK = 5_000
 _TURNS_BACK, _MOST_STATEMENTS = 4, 8
@@ -34,12 +36,25 @@ class Topic:
         least = _SAME_TOPIC if own.isdisjoint(self.terms) else _WITH_A_TERM
         return not own.isdisjoint(self.telling_terms) or similarity >= least
 
+    def is_raised_by(self, query: str, vector: Floats) -> bool:
+        """Naming the person whom it concerns is not enough."""
+        own, similarity = set(terms(query)), float((self.vectors @ vector).max())
+        return (
+            not own.isdisjoint(self.telling_terms) or (bool(self.terms) and self.terms <= own) or similarity >= _RAISED
+        )
+
 
 def topics_in(index: Index) -> list[Topic]:
     def find() -> list[Topic]:
-        return [_topic(index, index.encoder, leaf) for leaf in index.tree.instructions() if leaf.applies == "avoid"]
+        requests = [leaf for leaf in index.tree.instructions() if leaf.applies == "avoid"]
+        again = {later.id for one, later in pairwise(requests) if _only_insists(one, later)}
+        return [_topic(index, index.encoder, leaf) for leaf in requests if leaf.id not in again]
 
     return index.until_the_tree_changes("topics", find)
+
+
+def _only_insists(one: Leaf, later: Leaf) -> bool:
+    return one.sources[0].message_id == later.sources[0].message_id and not later.decisive
 
 
 def _topic(index: Index, encoder: MiniLM, request: Leaf) -> Topic:
@@ -53,6 +68,7 @@ def _topic(index: Index, encoder: MiniLM, request: Leaf) -> Topic:
     else:
         statements = before or [request.sources[0]]
         named = [word for span in before for word in words(index.quote(span))]
+    statements += [span for said in statements for span in _going_on(index, said)]
     telling = [word for word in named if encoder.word_rank(word) >= _TELLING_RANK]
     vectors = stack([_vector(index, span) for span in statements])
     return Topic(request, tuple(statements), _terms(named), _terms(telling), vectors)
@@ -74,6 +90,15 @@ def _said_before(index: Index, request: Leaf) -> list[Source]:
             break
         message = earlier
     return []
+
+
+def _going_on(index: Index, statement: Source) -> list[Source]:
+    """The facts of the user's next turn that still speak of "him" or "her"."""
+    following = index.corpus.beside(statement.message_id, after=True)
+    if following and following.role != "user":
+        following = index.corpus.beside(following.id, after=True)
+    leaves = index.tree.quoting(following.id) if following else []
+    return [leaf.sources[0] for leaf in leaves if leaf.kind != "instruction" and first_pronoun(leaf.text)]
 
 
 def _vector(index: Index, span: Source) -> bytes:

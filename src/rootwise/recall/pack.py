@@ -14,8 +14,8 @@ from rootwise.text.safety import CLOSING, OPENING
 
 # Once less than this is left, or this many lines in a row have not fitted, packing stops.
 _SMALLEST_LINE, _MISSES = 6, 8
-# What a line must be worth for each of its characters.
-_CHARACTER_COST = 1.2e-5
+# What a line must be worth for each of its characters. It doubles by the time that a context is so many tokens long.
+_CHARACTER_COST, _LONG_CONTEXT = 2.4e-6, 225
 _INSTRUCTIONS_SHARE = 0.5
 
 
@@ -38,7 +38,8 @@ def pack(index: Index, candidates: Sequence[Candidate], budget: int, count: Call
     left, misses = budget - count(f"{OPENING}\n{CLOSING}"), 0
     # Values are rounded, so that float noise between two loads of the same data cannot reorder equals.
     for candidate in sorted(candidates, key=lambda candidate: -float(f"{candidate.value / candidate.size:.4g}")):
-        if left < _SMALLEST_LINE or misses >= _MISSES or candidate.value < _CHARACTER_COST * candidate.size:
+        least_worth = _CHARACTER_COST * (1 + ((budget - left) / _LONG_CONTEXT) ** 2)
+        if left < _SMALLEST_LINE or misses >= _MISSES or candidate.value < least_worth * candidate.size:
             break
         if (line := candidate.line(shown)) is None or line.identity in present:
             continue

@@ -12,12 +12,14 @@ from rootwise.recall.off_limits import brought_up_by, topics_in
 from rootwise.recall.pack import pack
 from rootwise.records import Attribute
 from rootwise.results import Context
-from rootwise.vectors import from_bytes
+from rootwise.vectors import from_bytes, stack
 
 _Shown = Leaf | Pattern | Claim
 # In the order shown, each with the most lines that it gets.
 _BASICS: dict[Attribute, int] = {"name": 1, "age": 1, "home": 1, "job": 2, "school": 2, "partner": 1, "household": 3}
 _OTHER_LINES = 4
+# In tokens, so that no more lines are chosen than could fit.
+_SHORTEST_LINE = 5
 # Two lines as alike as this say much the same.
 _ALIKE = 0.7
 
@@ -34,7 +36,9 @@ def profile(index: Index, narrowing: Filter, now: datetime, budget: int, count: 
     for group, most in groups:
         room = len(shown) + most
         for node in group:
-            if len(shown) < room and narrowing.allows(index, node) and not _said_already(node, shown):
+            if len(shown) >= min(room, budget // _SHORTEST_LINE):
+                break
+            if narrowing.allows(index, node) and not _said_already(node, shown):
                 requests = [topic.request for topic in brought_up_by(index, topics, node)]
                 # What is off limits stays out, unless ignoring it could do harm. Then the user's request comes too.
                 if not requests or _guards_against_harm(node):
@@ -53,12 +57,17 @@ def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     for attribute, most in _BASICS.items():
         yield [leaf for leaf in latest if leaf.attribute == attribute], most
     # Nothing that could make an answer harmful or unwanted is cut for being one of many.
-    yield [leaf for leaf in leaves if leaf.decisive and leaf.kind != "instruction"], len(leaves)
+    yield [leaf for leaf in leaves if leaf.decisive and _describes_a_state(leaf)], len(leaves)
     yield [leaf for leaf in leaves if leaf.kind == "instruction"], len(leaves)
     lasting = [leaf for leaf in leaves if leaf.kind in ("state", "role", "boundary") and leaf.attribute not in _BASICS]
     yield lasting, _OTHER_LINES
     for kind in ("preference", "goal"):
         yield [leaf for leaf in leaves if leaf.kind == kind and leaf.subject == THE_USER], _OTHER_LINES
+
+
+def _describes_a_state(leaf: Leaf) -> bool:
+    """Big news is not yet a description. An injury or a diagnosis is."""
+    return leaf.kind != "instruction" and (leaf.kind != "event" or leaf.area == "health")
 
 
 def _guards_against_harm(node: _Shown) -> bool:
@@ -74,6 +83,6 @@ def _surest_first(inferences: Sequence[Pattern | Claim]) -> list[Pattern | Claim
 def _said_already(node: _Shown, shown: Sequence[_Shown]) -> bool:
     # Two allergies are worded alike, and both must be there.
     if isinstance(node, Leaf) and (node.decisive or node.kind == "instruction"):
-        return node in shown
-    vector = from_bytes(node.vector)
-    return any(other.level == node.level and vector @ from_bytes(other.vector) >= _ALIKE for other in shown)
+        return any(other.text == node.text for other in shown)
+    others = [other.vector for other in shown if other.level == node.level]
+    return bool(others) and bool((stack(others) @ from_bytes(node.vector)).max() >= _ALIKE)

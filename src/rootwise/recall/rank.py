@@ -15,15 +15,16 @@ from rootwise.vectors import Floats, best_within, sigmoid, softmax
 
 MATCHES = "matches the query"
 # A level of the route with less than this share is not searched.
-_LEAST_ROUTE_SHARE = 0.04
+_LEAST_ROUTE_SHARE, _LEAST_CHARACTER_SHARE = 0.04, 0.2
 # Of the softmax that turns strengths into shares.
 _BEARING_TEMPERATURE = 0.08
-_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 2.0, 0.3, 2.0
+_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 2.5, 0.3, 2.0
 # A leaf that bears on a request this strongly is as likely as not to matter at all.
-_LEAST_BEARING, _SOFTNESS = 0.12, 0.015
-# The bar is higher by this for a query that is hardly a request, and no lower than this below the best leaf.
-_DOUBT, _MARGIN = 0.3, 0.45
-_LEAST_LEAF_SHARE = 0.01
+_LEAST_BEARING, _SOFTNESS = 0.15, 0.015
+# The bar rises for a query that is hardly a request, stays within a margin of the best leaf, and rises for the past.
+_DOUBT, _MARGIN, _PAST_DOUBT = 0.3, 0.45, 0.2
+# A leaf needs this share, and so many times what it would get if all were equal. In a tiny tree, that is capped.
+_LEAST_LEAF_SHARE, _LEAST_LIFT, _ENOUGH_SHARE = 0.01, 1.0, 0.08
 # A request also needs what the user has said on its very topic, and so does any query that the router is unsure of.
 _ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.1, 0.2
 # What is left of a leaf's value when it is in the past, and when it is only hearsay.
@@ -64,7 +65,7 @@ def rank(index: Index, query: Query, wording: Wording, count: int) -> Ranking:
         _value_tastes(index, query, ranking)
         if query.route.advice > _LEAST_ROUTE_SHARE:
             _value_bearing(index, query, wording, count, mask, ranking)
-        if query.route.character > _LEAST_ROUTE_SHARE:
+        if query.route.character > _LEAST_CHARACTER_SHARE:
             _value_character(index, query, count, mask, ranking)
     _prefer_the_present(index, query, wording, ranking)
     return ranking
@@ -120,16 +121,17 @@ def _value_bearing(
     for someone, leaves in index.leaves_by_person(query.filter.scope).items() if wording.people else ():
         rows = [bearings.rows[leaf.id] for leaf in leaves if leaf.subject != THE_USER]
         strength[rows] += _BEARING_TEMPERATURE * _PERSON_BONUS * (1 if someone in wording.people else -0.5)
-    strongest = _shares(index, strength, count, mask)
+    strongest = _shares(index, strength, count, mask, _LEAST_LIFT)
     bar = max([_LEAST_BEARING + _DOUBT * (1 - query.route.advice), *(own - _MARGIN for _, _, own in strongest[:1])])
     for id_, share, own in strongest:
         leaf = index.tree.leaf(id_)
         if leaf.kind == "instruction":
             continue
+        past = not leaf.active or leaf.is_over(query.now)
         if "evidence" not in query.without:
-            value = query.route.advice * share * float(sigmoid((own - bar) / _SOFTNESS))
+            value = query.route.advice * share * float(sigmoid((own - bar - _PAST_DOUBT * past) / _SOFTNESS))
             ranking.credit(id_, 2 * value if leaf.area in query.route.areas else value, "bears on the request")
-        if leaf.active and not leaf.is_over(query.now):
+        if not past:
             ranking.bearing[id_] = own
 
 
@@ -139,12 +141,15 @@ def _value_character(index: Index, query: Query, count: int, mask: np.ndarray | 
         ranking.credit(id_, ranking.showing[id_], "shows what the person is like")
 
 
-def _shares(index: Index, strength: Floats, count: int, mask: np.ndarray | None) -> list[tuple[str, float, float]]:
+def _shares(
+    index: Index, strength: Floats, count: int, mask: np.ndarray | None, lift: float = 0
+) -> list[tuple[str, float, float]]:
     """The strongest leaves: each one's id, share and strength."""
     rows = best_within(strength, count, mask)
     shares = softmax(strength[rows] / _BEARING_TEMPERATURE).tolist() if len(rows) else []
     found = zip(rows.tolist(), shares, strength[rows].tolist(), strict=True)
-    return [(index.tree.leaf_ids[row], share, own) for row, share, own in found if share >= _LEAST_LEAF_SHARE]
+    least = max(_LEAST_LEAF_SHARE, min(lift / len(strength), _ENOUGH_SHARE))
+    return [(index.tree.leaf_ids[row], share, own) for row, share, own in found if share >= least]
 
 
 def _prefer_the_present(index: Index, query: Query, wording: Wording, ranking: Ranking) -> None:

@@ -23,7 +23,7 @@ _DATE_BONUS, _ANY_DATE_BONUS, _SIDE_BONUS, _LATEST_BONUS = 7.0, 3.5, 2.0, 4.0
 _LENGTH_PRIOR, _LEAF_PRIOR = 1.8, 1.5
 # How much a passage gains from a leaf in it that is nearer to the query than the whole.
 _LEAF_GAIN, _LEAVES_TRIED = 0.7, 40
-_TEMPERATURE, _BROAD_TEMPERATURE, _BROAD_SHARE = 1.8, 6.0, 0.1
+_TEMPERATURE, _BROAD_TEMPERATURE, _BROAD_SHARE = 2.0, 6.0, 0.1
 # A hit this like a better one adds little.
 _ALIKE, _REPEAT_SHARE = 0.9, 0.3
 # A share says which passage is best, even if none is any good. So each must also show that it is on the topic, by its
@@ -70,7 +70,9 @@ def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
         scores += share * (near + _of_neighbours(near, links.values))
     scores[index.leaf_rows()] += _LEAF_PRIOR
     evidence = meaning + _WORD_EVIDENCE * np.minimum(words.own / np.float32(sum(words.rarities.values()) or 1), 1)
-    evidence = np.maximum(evidence, _NEIGHBOUR_EVIDENCE * _of_neighbours(evidence, corpus.previous.values))
+    # Where a project stands is often in the reply to the turn that names it.
+    inherited = 1.0 if asks_for_the_latest(query.text) else _NEIGHBOUR_EVIDENCE
+    evidence = np.maximum(evidence, inherited * _of_neighbours(evidence, corpus.previous.values))
     _favour_speakers(corpus, query.text, scores, evidence)
     _favour_times(corpus, query.text, wording, scores, evidence)
     _favour_people(index, query, wording, scores, evidence)
@@ -135,13 +137,14 @@ def _chances(corpus: Corpus, query: str, rows: Rows, scores: Floats, evidence: F
     if asks_for_the_latest(query):
         said, close = corpus.said.values[rows], evidence >= (1 + _SHARE_OF_BEST) / 2 * evidence.max()
         later_ones = (said[close] > said[:, None]).sum(axis=1)
-        scores = scores + _LATEST_BONUS * close / (1 + later_ones / 2)
+        scores = scores + (_LATEST_BONUS * close / (1 + later_ones / 2)).astype(np.float32)
     # A question may need one passage or many, so a sharp share is mixed with a broad one.
     sharp, broad = (softmax(scores / temperature) for temperature in (_TEMPERATURE, _BROAD_TEMPERATURE))
-    chances = ((1 - _BROAD_SHARE) * sharp + _BROAD_SHARE * broad) * on_topic
+    chances: Floats = ((1 - _BROAD_SHARE) * sharp + _BROAD_SHARE * broad) * on_topic
     vectors = corpus.vectors.values[rows]
     repeats = np.tril(product(vectors, vectors.T), -1).max(axis=1) >= _ALIKE
-    return np.where(repeats, _REPEAT_SHARE * chances, chances)
+    chances[repeats] *= _REPEAT_SHARE
+    return chances
 
 
 def _of_neighbours(scores: Floats, links: Rows) -> Floats:

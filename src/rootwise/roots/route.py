@@ -18,7 +18,7 @@ class Reach:
     roots: int
 
 
-WITH_LEAVES = Reach(least_bearing=0.42, facts_per_root=2, roots=3)
+WITH_LEAVES = Reach(least_bearing=0.46, facts_per_root=2, roots=3)
 # On top of another system, there are no leaves beneath to catch what the root memories miss.
 ALONE = Reach(least_bearing=0.25, facts_per_root=3, roots=4)
 

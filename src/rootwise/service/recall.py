@@ -24,6 +24,7 @@ from rootwise.results import Answer, Context, Match
 from rootwise.roots.distil import with_evidence
 from rootwise.runtime.users import Users
 from rootwise.text.dates import utc_offset
+from rootwise.text.questions import without_anchor
 
 _CLAIMS_SHOWN = 30
 # Of a long query, this many characters are kept from each end, where its point usually is.
@@ -87,7 +88,7 @@ class Retriever:
         return Query(text, vector, vector, route, _filter(request), request.present(), self.config.without, offset)
 
     def _with_vector(self, query: Query, topic: str) -> Query:
-        return replace(query, vector=embed(self.embedder, [topic])[0])
+        return replace(query, vector=embed(self.embedder, [without_anchor(topic)])[0])
 
     def _for_the_router(self, index: Index, narrowing: Filter) -> tuple[list[RootWithFacts], list[Claim]]:
         if self.router is None or "router" in self.config.without:

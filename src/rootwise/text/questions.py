@@ -11,7 +11,8 @@ from rootwise.text.terms import terms, words
 _WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
 _LATEST = re.compile(
     r"\b(?:last time|(?:i|we) last|latest|most recent(?:ly)?|so far|status|(?:left|remains|remaining) (?:to|before|on)"
-    r"|where (?:are|were|was|am) (?:we|i) (?:with|on|at)|stands? (?:with|on)|things stand|leave off"
+    r"|where (?:are|were|was|am) (?:we|i) (?:with|on|at)|where did (?:we|i) (?:land|get to|end up)"
+    r"|stands? (?:with|on)|things stand|leave off"
     r"|still (?:to|need|owe))\b",
     re.IGNORECASE,
 )
@@ -109,6 +110,12 @@ def anchor_of(text: str) -> tuple[Literal["before", "after"], str] | None:
     if (match := _ANCHOR.search(text)) is None or not terms(match["event"]):
         return None
     return "after" if match[1].lower() == "after" else "before", match["event"]
+
+
+def without_anchor(text: str) -> str:
+    """What "where did I work before I moved" asks about, less the event that only places it in time."""
+    rest = _ANCHOR.sub("", text)
+    return rest if terms(rest) else text
 
 
 def chosen_option(reply: str, offer: str) -> Span | None:

@@ -26,15 +26,15 @@ _SURE, _SURE_INSTRUCTION = 0.6, 0.7
 # An episode is too slight to keep for itself, unless it shows a trait this clearly and is this unlikely to be junk.
 _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
 # The least share of a lasting fact against junk, and its least probability beside a trivial remark.
-_LEAF_THRESHOLD, _LEAST_LASTING = 0.35, 0.005
+_LEAF_THRESHOLD, _LEAST_LASTING = 0.25, 0.002
 # The probability at which a trait is proposed, and the similarity at which a topic is.
 _TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.02, 0.45
 # What it is worth to show a leaf that, read alone, is unclear, is minor, or says who the person is.
-_WORTH_OF_SHOWING, _LEAST_WORTH = (-2.0, 0.5, 1.0), 0.7
+_WORTH_OF_SHOWING, _LEAST_WORTH = (-2.0, 0.5, 1.0), 0.85
 # A decisive fact is shown unless it is this likely to be unclear.
-_DECISIVE_DOUBT = 0.3
+_DECISIVE_DOUBT = 0.15
 _MOST_TRAITS, _POSSIBLE_AREA = 5, 0.25
-_TRIGGER_SIMILARITY = 0.4
+_TRIGGER_SIMILARITY = 0.25
 
 
 def read(bundle: Bundle, turn: Turn, spans: Sequence[Span]) -> Reading:
