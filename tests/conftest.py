@@ -14,12 +14,17 @@ def pytest_addoption(parser):
     parser.addoption("--through-client", action="store_true", help="Run the tests of per-user calls through Client.")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     def only_calls_memory(item):
         own = inspect.signature(item.function).parameters
         on_sqlite = "memory" in own and item.callspec.params["store"] == "sqlite"
         return on_sqlite and not {"store", "db", "monkeypatch"} & {*own} and not item.get_closest_marker("in_process")
 
+    # Whatever needs PostgreSQL, Redis, Chromium, llama.cpp or Node is slow.
+    for item in items:
+        if item.get_closest_marker("needs"):
+            item.add_marker(pytest.mark.slow)
     if config.getoption("--through-client"):
         items[:] = filter(only_calls_memory, items)
 

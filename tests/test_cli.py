@@ -49,6 +49,7 @@ def test_a_day_with_the_command(tmp_path):
     assert data("status", "--user", "copy")["messages"] == 3
 
 
+@pytest.mark.slow
 def test_after_a_download_no_network_is_needed():
     assert all(Path(file).is_file() for file in data("download")["files"])
     for text in ("I live in Leeds.", "I moved to Porto."):

@@ -129,6 +129,7 @@ class Clients(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("reasoner", ["local", "model"])
+@pytest.mark.slow
 def test_clients(store, reasoner, server, request):
     def open_store():
         if isinstance(store, str):

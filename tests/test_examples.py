@@ -9,6 +9,7 @@ from upstream import ANSWER, Upstream
 
 
 @pytest.mark.parametrize("example", sorted((Path(__file__).parents[1] / "examples").glob("*.py")), ids=lambda p: p.stem)
+@pytest.mark.slow
 def test_a_second_run_remembers_the_first(example):
     with Upstream() as upstream:
         settings = os.environ | {"MODEL": "scripted", "OPENAI_BASE_URL": upstream.url, "OPENAI_API_KEY": "made-up"}

@@ -19,12 +19,14 @@ def python(script, *arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 def test_kill_9_at_random_moments_loses_and_duplicates_nothing(store):
     command = [sys.executable, Path(__file__).with_name("crashing.py"), store, str(KILLS)]
     steps = subprocess.check_output(command, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).split()
     assert "added" in steps and "forgotten" in steps
 
 
+@pytest.mark.slow
 def test_eight_processes_that_start_together_share_one_store(store):
     script = """
         import sys, rootwise
@@ -67,6 +69,7 @@ def test_a_full_disk_gives_a_clear_error_and_a_sound_store(db):
 
 
 @pytest.mark.parametrize("reasoner", ["local", "model"])
+@pytest.mark.slow
 def test_a_memory_that_crosses_a_fork_works_in_each_process(store, server, reasoner):
     script = """
         import os, sys, rootwise

@@ -115,7 +115,7 @@ def test_a_profile_opens_with_the_basics_and_leaves_out_chatter(memory):
         "My name is Ana.",
     ]
     tell(memory, said)
-    assert [item.text for item in memory.profile(user_id="ana").items] == [said[n] for n in (7, 6, 5, 2, 1, 0)]
+    assert [item.text for item in memory.profile(user_id="ana").items] == [said[n] for n in (1, 7, 6, 5, 2, 0)]
 
 
 def test_news_from_one_part_of_a_life_leaves_the_others_standing(memory):

@@ -37,6 +37,7 @@ def worst_bodies():
         yield path, b"{}\n" * 2**20
 
 
+@pytest.mark.slow
 def test_the_worst_bodies_get_a_4xx_within_a_gigabyte(db):
     with served(db) as client:
         client.post("/v1/messages", params=ANA, json={"messages": ALLERGY}).raise_for_status()
@@ -48,6 +49,7 @@ def test_the_worst_bodies_get_a_4xx_within_a_gigabyte(db):
         assert int(peak[1]) < 2**20 and client.get("/v1/users").json()["items"] == ["ana"]
 
 
+@pytest.mark.slow
 def test_a_flood_behind_a_slow_model_holds_up_nobody_else(db, server):
     server.script["extract"] = lambda call: server.release.wait(100) and None if "slow" in str(call.data) else None
     options = "--llm", "openai:slow", "--llm-base-url", f"{server.url}/v1"

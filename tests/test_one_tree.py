@@ -9,7 +9,7 @@ from support import on
 from rootwise import Memory
 
 DEMO = [json.loads(line) for line in files("rootwise.cli").joinpath("demo.jsonl").read_text("utf-8").splitlines()]
-HISTORY = [{"id": f"m{n}", "role": "user", "content": m["content"], "at": m["at"]} for n, m in enumerate(DEMO)]
+HISTORY = [{"id": f"m{n}", "role": "user", "content": m["content"], "at": on(4 * n)} for n, m in enumerate(DEMO)]
 
 
 def tree(memory, user):
@@ -32,6 +32,7 @@ def test_one_by_one_in_a_batch_and_rebuilt(db, consolidated):
         assert all(tree(memory, user) == first for user in deliveries)
 
 
+@pytest.mark.slow
 def test_a_late_arrival_before_a_long_chain_of_changes(modelled, server):
     def replaces(call):
         pairs = [(case["case"], fact) for case in call.data["cases"] for fact in case["facts"]]

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -101,7 +102,7 @@ class Lifetime(RuleBasedStateMachine):
             assert all(owner == user for word, owner in self.owners.items() if word in seen)
 
 
-TestLifetime = Lifetime.TestCase
+TestLifetime = pytest.mark.slow(Lifetime.TestCase)
 TestLifetime.settings = settings(
     max_examples=20, stateful_step_count=25, deadline=None, derandomize=True, database=None
 )

@@ -17,6 +17,7 @@ def levels(context):
     return [item.level for item in context.items]
 
 
+@pytest.mark.slow
 def test_an_allergy_said_once_outlasts_two_years_of_other_talk(memory):
     lines = [line for name in ("characters", "deciders") for line in (DEV / f"{name}.txt").read_text().splitlines()]
     others = [re.sub(r"\{\{|::.*?\}\}", "", line) for line in lines if line and line[0] not in "#?"][:500]

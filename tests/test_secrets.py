@@ -41,7 +41,7 @@ def test_everyday_senses_are_left_alone(text):
 
 def test_no_context_shows_a_secret_even_when_it_stands_apart_from_its_label(memory):
     memory.add(f"{'I set up the new router today. ' * 15}The wifi password is:\n{'x9' * 12}", user_id="ana")
-    for query in ("What is the wifi password?", f"What did I say about {'x9' * 12}?"):
+    for query in ("What did I say the wifi password was?", "x9" * 12):
         shown = memory.recall(query, user_id="ana"), memory.search(query, user_id="ana")
         assert "[secret]" in shown[0].text and "x9x9" not in repr(shown)
 

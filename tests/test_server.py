@@ -92,6 +92,7 @@ def test_on_every_route_a_key_reaches_only_its_own_user(memory, client, store):
     assert "ana" in client.get("/v1/users", headers=bearer(memory.keys.create(user_id=None)[1])).json()["items"]
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(memory, client, tmp_path):
     tell(memory, [ALLERGY, *REPAIRS])
     secret = memory.keys.create(user_id=None)[1]
@@ -103,6 +104,7 @@ def test_schemathesis_finds_no_server_error(memory, client, tmp_path):
     assert result.returncode == 0, result.stdout + client.log.read_text()
 
 
+@pytest.mark.slow
 def test_several_processes_serve_one_store_and_a_revoked_key_stops_at_once_on_all(db):
     with Memory(db) as memory, served(db, "--workers", "2") as client:
         key, secret = memory.keys.create(user_id=None)

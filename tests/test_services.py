@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from model_server import Raw, numbered
 from services import Redis, free_port
-from support import ALLERGY, REPAIRS, eventually, texts
+from support import ALLERGY, REPAIRS, eventually, on, texts
 
 from rootwise import Memory, ModelError, OpenAIEmbedder
 
@@ -30,9 +30,9 @@ def test_an_endpoints_own_key_wins_and_a_borrowed_one_is_warned_of(db, server, m
 def test_an_input_that_openrouter_flags_blocks_no_other(modelled, server):
     flagged = Raw("Your input was flagged", status=403)
     server.script["extract"] = lambda call: flagged if "kettle" in str(call.data) else None
-    modelled.add(REPAIRS[0], user_id="ana", wait=False)
+    modelled.add(REPAIRS[0], user_id="ana", wait=False, at=on(0))
     eventually(lambda: modelled.status(user_id="ana").failed)
-    modelled.add(ALLERGY, user_id="ana")
+    modelled.add(ALLERGY, user_id="ana", at=on(1))
     assert texts(modelled) == [ALLERGY]
 
 
@@ -50,7 +50,7 @@ def test_a_reply_that_was_broken_off_is_asked_for_again(modelled, server):
     assert texts(modelled) == [ALLERGY]
 
 
-@pytest.mark.parametrize(("read", "padding", "calls"), [(2051, " So it goes." * 330, 3), (2045, "", 1), (2051, "", 1)])
+@pytest.mark.parametrize(("read", "padding", "calls"), [(2051, " So it goes." * 310, 3), (2045, "", 1), (2051, "", 1)])
 def test_ollama_cuts_a_long_prompt_to_half_its_window(db, server, read, padding, calls):
     server.script["extract"] = lambda call: Raw('{"leaves": []}', prompt_tokens=read if len(numbered(call)) > 2 else 99)
     with Memory(db, llm="ollama:llama3", llm_base_url=f"{server.url}/v1") as memory:

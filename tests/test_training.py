@@ -80,6 +80,7 @@ def test_no_test_pair_is_trained_on():
     assert [pair for pair in tested if str(list(map(words, pair))) in trained] == []
 
 
+@pytest.mark.slow
 def test_the_shipped_runner_computes_what_was_trained():
     torch = pytest.importorskip("torch")
     from adapting import Adapted, Sample, Target, fit

@@ -29,13 +29,14 @@ Composer = Callable[[Index, Query, int, Callable[[str], int]], Context]
 _NODE_FRAME, _PASSAGE_FRAME = 30, 20
 # Values above that of any ranked line.
 _INSTRUCTION, _ACTIVATED = 2e6, 1e6
+_TOKENS_FOR_A_RULE = 300
 _BY_THE_ROUTER = "activated by the router"
 
 
 def recall(index: Index, query: Query, budget: int, count: Callable[[str], int]) -> Context:
     query = replace(query, route=ablated(query.route, query.without))
     ranking, refused = ranked(index, query, _enough_to_fill(budget))
-    candidates = [*_instructions(index, query), *_activated(index, query, ranking.bearing, WITH_LEAVES)]
+    candidates = [*_instructions(index, query), *_activated(index, query, ranking.bearing, WITH_LEAVES, budget)]
     candidates += [*_choices(index, query, ranking), *valued(index, query, ranking)]
     return pack(index, _as_the_user_wishes(index, query, candidates, refused), budget, count)
 
@@ -45,7 +46,7 @@ def ahead_of(
 ) -> Context:
     """Instructions and the activated root memories, then another system's results in its own order."""
     ranking, refused = ranked(index, query, _enough_to_fill(budget))
-    candidates = [*_instructions(index, query), *_activated(index, query, ranking.bearing, ALONE)]
+    candidates = [*_instructions(index, query), *_activated(index, query, ranking.bearing, ALONE, budget)]
     candidates = _as_the_user_wishes(index, query, candidates, refused)
     for place, result in enumerate(results):
         candidates.append(_in_order(len(results) - place, result_line(index, result, query.now), MATCHES))
@@ -89,6 +90,9 @@ def _in_order(value: float, line: Line, reason: str) -> Candidate:
 
 
 def _unless_shown(line: Line, shown: Sequence[Source]) -> Line | None:
+    # A model may have drawn several facts from one quote.
+    if isinstance(line.subject, Leaf) and not line.subject.verbatim:
+        return line
     covered = sum(min(a.end, b.end) - max(a.start, b.start) for a in line.quoted for b in shown if a.overlaps(b))
     return None if covered > len(line.shown) / 2 else line
 
@@ -117,18 +121,22 @@ def _choices(index: Index, query: Query, ranking: Ranking) -> Iterator[Candidate
                 yield Candidate(span, value, _PASSAGE_FRAME, line, "is a choice that the user made")
 
 
-def _activated(index: Index, query: Query, bearing: dict[str, float], reach: Reach) -> Iterator[Candidate]:
-    """Activated evidence goes ahead of what is ranked: each unit's first fact, then each one's second, and so on."""
+def _activated(index: Index, query: Query, bearing: dict[str, float], reach: Reach, budget: int) -> Iterator[Candidate]:
+    """Activated evidence goes ahead of what is ranked: in a model's order, or else each unit's first fact first."""
+    picked = query.route.leaves or ()
     for order, activation in enumerate(activate(index.tree, query.route, bearing, reach, query.without)):
         # A rule may tell of facts outside the filter, so then the unit shows only its area.
         cited = [index.tree[id_] for id_ in activation.cites if id_ not in {leaf.id for leaf in activation.leaves}]
         inside = all(query.filter.allows(index, index.tree[id_]) for id_ in activation.cites)
         inside = inside and not any(any(brought_up_by(index, off_limits(index, query), fact)) for fact in cited)
-        heading = root_line(activation, with_rule=inside and "rules" not in query.without)
+        # A model's rule is as long as two facts, so a small budget shows it only for the most decisive units.
+        room = not activation.cites or order < max(1, budget // _TOKENS_FOR_A_RULE)
+        heading = root_line(activation, with_rule=inside and room and "rules" not in query.without)
         for depth, leaf in enumerate(activation.leaves):
             if query.filter.allows(index, leaf):
                 line = heading if "evidence" in query.without else node_line(index, leaf, query.now, under=heading)
-                candidate = _in_order(_ACTIVATED * (1 - (20 * depth + order) / 1000), line, _BY_THE_ROUTER)
+                place = picked.index(leaf.id) if leaf.id in picked else 20 * depth + order
+                candidate = _in_order(_ACTIVATED * (1 - place / 1000), line, _BY_THE_ROUTER)
                 yield replace(candidate, subject=leaf)
 
 

@@ -26,7 +26,7 @@ class Line:
     shown: str
     subject: AnyNode | Source
     headers: tuple[str, ...]
-    # The spans that it shows word for word.
+    # The spans that it shows, word for word or as a model restated them.
     quoted: tuple[Source, ...] = ()
     # The root memory that it is evidence for.
     under: "Line | None" = None
@@ -47,7 +47,7 @@ def node_line(index: Index, node: AnyNode, now: datetime, under: Line | None = N
     headers = (*under.headers, under.text) if under else (ABOUT,)
     if not isinstance(node, Leaf):
         return Line(f"- {shown}", shown, node, headers)
-    quoted = node.sources if node.verbatim else ()
+    quoted = node.sources
     # What an assistant reported is worded as the user would say it, and must not pass for their own word.
     origin = ["reported"] if not node.stated_by_user and node.sources[0].origin == "reported" else []
     if node.kind == "instruction" and node.active and not under:

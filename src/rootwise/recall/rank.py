@@ -30,7 +30,7 @@ _ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.1, 0.2
 # What is left of a leaf's value when it is in the past, and when it is only hearsay.
 _PAST_SHARE, _HEARSAY_SHARE = 0.25, 0.7
 _NEAR_TASTE, _TASTE_NEED = 0.4, 0.02
-_ON_THE_AGENDA = 0.2
+_ON_THE_AGENDA, _NOTES_NEED = 0.2, 0.5
 
 
 @dataclass
@@ -96,9 +96,14 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
         need = 1.0 if singled_out and route.personal else facts
         if evidence >= _ON_TOPIC and route.personal:
             need = max(need, _ON_TOPIC_NEED * (1 if entry.message.role == "user" else _ASSISTANT_NEED))
-        if need and entry.leaf_id:
+        # Another system's notes hold no chatter, so search keeps its share of a request too.
+        if entry.message.origin == "imported":
+            need = max(need, _NOTES_NEED * route.advice)
+        if not need * chance:
+            continue
+        if entry.leaf_id:
             ranking.credit(entry.leaf_id, need * chance, MATCHES)
-        elif need:
+        else:
             ranking.passages[entry.span] = need * chance
 
 
@@ -128,8 +133,9 @@ def _value_bearing(
         if leaf.kind == "instruction":
             continue
         past = not leaf.active or leaf.is_over(query.now)
+        own_bar = bar + (_PAST_DOUBT if past else 0)
         if "evidence" not in query.without:
-            value = query.route.advice * share * float(sigmoid((own - bar - _PAST_DOUBT * past) / _SOFTNESS))
+            value = query.route.advice * share * float(sigmoid((own - own_bar) / _SOFTNESS))
             ranking.credit(id_, 2 * value if leaf.area in query.route.areas else value, "bears on the request")
         if not past:
             ranking.bearing[id_] = own

@@ -24,6 +24,8 @@ _LENGTH_PRIOR, _LEAF_PRIOR = 1.8, 1.5
 # How much a passage gains from a leaf in it that is nearer to the query than the whole.
 _LEAF_GAIN, _LEAVES_TRIED = 0.7, 40
 _TEMPERATURE, _BROAD_TEMPERATURE, _BROAD_SHARE = 2.0, 6.0, 0.1
+# A hit must be so many times likelier than one picked at random. In a tiny history, that is capped.
+_LEAST_LIFT, _ENOUGH_CHANCE = 2.0, 0.05
 # A hit this like a better one adds little.
 _ALIKE, _REPEAT_SHARE = 0.9, 0.3
 # A share says which passage is best, even if none is any good. So each must also show that it is on the topic, by its
@@ -144,6 +146,7 @@ def _chances(corpus: Corpus, query: str, rows: Rows, scores: Floats, evidence: F
     vectors = corpus.vectors.values[rows]
     repeats = np.tril(product(vectors, vectors.T), -1).max(axis=1) >= _ALIKE
     chances[repeats] *= _REPEAT_SHARE
+    chances[chances < min(_LEAST_LIFT / len(corpus.entries), _ENOUGH_CHANCE)] = 0
     return chances
 
 

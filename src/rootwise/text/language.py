@@ -11,6 +11,7 @@ RESTATING_TERMS = frozenset(
     terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}")
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
+_SENTENCE_OR_SELF = re.compile(r"[.!?,] |\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your|user)\b", re.IGNORECASE)
 # A word, and its possessive ending if it has one.
 WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
@@ -64,6 +65,11 @@ def affirmed_terms(text: str) -> set[str]:
 
 def speaks_of_self(text: str) -> bool:
     return bool(_FIRST_PERSON.search(text))
+
+
+def is_only_a_question(text: str) -> bool:
+    """Whether it is one question, in which the writer does not appear."""
+    return text.endswith("?") and not _SENTENCE_OR_SELF.search(text)
 
 
 def addresses_listener(text: str) -> bool:

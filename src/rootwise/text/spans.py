@@ -14,7 +14,7 @@ _SENTENCE_END = re.compile(
 )
 # Where a new statement may start inside what looks like one sentence. The tagger rejoins parts that belong together.
 _JOINT = re.compile(rf"; |(?:,? (?:and|but|plus|also)|,|(?<=[A-Z]\.)) (?={_FIRST_PERSON})")
-_BULLET = re.compile(r"[-*•] +(?=\S)")
+_BULLET = re.compile(r"(?:[-*•]|\[…\]) +(?=\S)")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -70,7 +70,7 @@ def clauses(text: str) -> list[Span]:
 
 
 def after_list_marker(text: str, start: int) -> int:
-    """Where the words begin, if a bullet stands at `start`."""
+    """Where the words begin, if a bullet or the mark of forgotten words stands at `start`."""
     marker = _BULLET.match(text, start)
     return marker.end() if marker else start
 

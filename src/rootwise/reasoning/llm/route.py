@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import chain, zip_longest
 from typing import Literal
 
 from msgspec.structs import replace
@@ -62,10 +63,12 @@ def plan(
     data = {"today": f"{now:%Y-%m-%d}", "rules": areas, "claims": numbered_claims, "request": query}
 
     def read(reply: Reply) -> Route:
+        # Each rule's first fact comes before any rule's second.
+        cited = zip_longest(*(rule.cites for rule in pick(rules, reply.rules[:_MOST], meter)))
         return Route(
             *_MIX[reply.level],
             areas=tuple(reply.areas),
-            leaves=tuple(id_ for rule in pick(rules, reply.rules[:_MOST], meter) for id_ in rule.cites),
+            leaves=tuple(filter(None, chain.from_iterable(cited))),
             claims=tuple(claim.id for claim in pick(claims, reply.claims[:_MOST], meter)),
             hints=tuple(keyword[:40] for keyword in reply.keywords[:_MOST]),
         )

@@ -11,8 +11,8 @@ from rootwise.models.tagger import NOTE
 from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
-from rootwise.records import AREAS, SECOND_HAND, Span
-from rootwise.text.language import may_be_english
+from rootwise.records import AREAS, SECOND_HAND, Attribute, Span
+from rootwise.text.language import is_only_a_question, may_be_english
 from rootwise.text.secrets import holds_secret
 from rootwise.text.spans import after_list_marker, clauses
 from rootwise.vectors import Floats, best
@@ -59,7 +59,7 @@ class Extractor:
         found = []
         for rows in _passages(text, spans, self._wanted(reading, origin), list(reading["joins"][:, 1] >= 0.5)):
             start, end = after_list_marker(text, spans[rows][0][0]), spans[rows][-1][1]
-            if may_be_english(text[start:end]):
+            if may_be_english(text[start:end]) and not is_only_a_question(text[start:end]):
                 found.append(self._tagged(text, (start, end), reading, rows, origin))
         return found
 
@@ -102,7 +102,7 @@ class Extractor:
             importance=importance,
             worth_showing=certain or self._worth_showing(text[slice(*span)], importance),
             emotion=if_sure("emotion", "none"),
-            attribute=if_sure("attribute", "none"),
+            attribute=_attribute(reading["attribute"][rows], values["attribute"]),
             subject=SOMEONE_ELSE if if_sure("other", False) else THE_USER,
             applies=likeliest("applies"),
             passing=likeliest("passing"),
@@ -141,6 +141,12 @@ class Extractor:
             theme_chances={TRAIT + name: round(chances[name], 3) for name in named},
             triggers=tuple(_likeliest(bundle.situations, situations, _TRIGGER_SIMILARITY, 2)),
         )
+
+
+def _attribute(chances: Floats, values: Sequence[Attribute]) -> Attribute:
+    """One clause that gives a value is enough, whatever the others say. The first value is "none"."""
+    likeliest = chances[:, 1:].max(axis=0)
+    return values[1 + likeliest.argmax()] if likeliest.max() >= _SURE else "none"
 
 
 def _likeliest(names: Sequence[str], scores: Floats, least: float, most: int) -> list[str]:

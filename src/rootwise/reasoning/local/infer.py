@@ -21,11 +21,11 @@ from rootwise.text.phrases import mentions, shared_subjects
 
 _SUPPORTS = 0.6
 # For a trait both models give a probability, and their product is what counts.
-_SUPPORTS_A_TRAIT, _LEAST_AGREEMENT = 0.3, 0.02
+_SUPPORTS_A_TRAIT, _LEAST_AGREEMENT = 0.3, 0.03
 # A leaf counts against a trait only if it shows the opposite one this surely.
 _CLEAR_OPPOSITE = 0.4
-# What the three best pieces of evidence must sum to.
-_STARTING_SUPPORT = 0.5
+# What the second and third best pieces of evidence must sum to. One clear episode is no pattern.
+_STARTING_SUPPORT = 0.15
 # A pattern's links are weighted like a validated leaf's of middling similarity.
 _CLUSTERED = 0.8
 
@@ -99,4 +99,4 @@ class Inferrer:
 
 def _enough_to_start(supports: Sequence[float]) -> bool:
     """Faint hints may add to a pattern, but only clearer evidence starts one."""
-    return sum(sorted(supports)[-PATTERN_OCCASIONS:]) >= _STARTING_SUPPORT
+    return sum(sorted(supports)[-PATTERN_OCCASIONS:-1]) >= _STARTING_SUPPORT
