@@ -151,5 +151,4 @@ class Index:
         return self.until_the_tree_changes("wrong facts", lambda: list(map(as_fact, self.tree.corrected())))
 
     def outdated_in(self, span: Source) -> list[Leaf]:
-        quoting = self.tree.quoting(span.message_id)
-        return [leaf for leaf in quoting if leaf.status == "superseded" and any(map(span.overlaps, leaf.sources))]
+        return [leaf for leaf in self.tree.outdated_in(span.message_id) if any(map(span.overlaps, leaf.sources))]

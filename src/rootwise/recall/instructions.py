@@ -8,12 +8,12 @@ from rootwise.vectors import stack
 
 # How near a request must be to an instruction's subject, and how far it may fall short of the nearest instruction.
 _APPLIES, _MARGIN, _SIMILARITY_WEIGHT = 0.22, 0.15, 0.3
-_MOST_MATCHED, _SURE = 3, 0.6
+_MOST_MATCHED, _SURE = 3, 0.5
 
 
-def is_standing(leaf: Leaf) -> bool:
-    """A doubtful instruction would be in every context, so it is shown only where it matches."""
-    return leaf.applies == "always" and leaf.importance >= _SURE
+def is_sure(leaf: Leaf) -> bool:
+    """A doubtful instruction is shown only where it matches the request."""
+    return leaf.importance >= _SURE
 
 
 def applying(index: Index, query: Query) -> list[Leaf]:
@@ -28,4 +28,6 @@ def applying(index: Index, query: Query) -> list[Leaf]:
     least = max(_APPLIES, max(nearness) - _MARGIN)
     nearest = sorted(zip(nearness, leaves, strict=True), key=lambda pair: -pair[0])[:_MOST_MATCHED]
     matched = [leaf for own, leaf in nearest if own >= least]
-    return matched + [leaf for leaf in reversed(leaves) if is_standing(leaf) and leaf not in matched]
+    return matched + [
+        leaf for leaf in reversed(leaves) if leaf.applies == "always" and is_sure(leaf) and leaf not in matched
+    ]

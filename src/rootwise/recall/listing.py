@@ -10,10 +10,11 @@ from rootwise.text.secrets import masked
 
 # With no score above the first nothing matches, and a score below that part of the best is noise.
 _LEAST_SCORE, _SHARE_OF_BEST = 1e-3, 1e-4
+_FULL_POOL = 20
 
 
 def listing(index: Index, query: Query, limit: int) -> list[Match]:
-    ranking, _ = ranked(index, query, limit)
+    ranking, _ = ranked(index, query, 2 * limit + _FULL_POOL)
     # Recall shows a leaf in the user's own words through its message. A search lists both.
     for span, value in ranking.passages.items():
         for leaf in index.leaves_in(span):

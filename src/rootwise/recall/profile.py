@@ -8,6 +8,7 @@ from rootwise.nodes import THE_USER, Claim, Leaf, Pattern
 from rootwise.recall.compose import node_candidate
 from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
+from rootwise.recall.instructions import is_sure
 from rootwise.recall.off_limits import brought_up_by, topics_in
 from rootwise.recall.pack import pack
 from rootwise.records import Attribute
@@ -51,14 +52,18 @@ def profile(index: Index, narrowing: Filter, now: datetime, budget: int, count: 
 
 def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     """The candidates for each part of the profile, best first, and how many of them may be shown."""
-    leaves = [leaf for leaf in leaves if leaf.worth_showing]
+    # What will pass by itself says who someone is only if it matters greatly while it lasts.
+    leaves = [leaf for leaf in leaves if leaf.worth_showing and (leaf.expected_end is None or leaf.decisive)]
     latest = sorted(leaves, key=lambda leaf: leaf.as_of, reverse=True)
     leaves = sorted(latest, key=lambda leaf: -leaf.importance * leaf.confidence)
     for attribute, most in _BASICS.items():
         yield [leaf for leaf in latest if leaf.attribute == attribute], most
     # Nothing that could make an answer harmful or unwanted is cut for being one of many.
     yield [leaf for leaf in leaves if leaf.decisive and _describes_a_state(leaf)], len(leaves)
-    yield [leaf for leaf in leaves if leaf.kind == "instruction"], len(leaves)
+    yield (
+        [leaf for leaf in leaves if leaf.kind == "instruction" and leaf.applies != "avoid" and is_sure(leaf)],
+        len(leaves),
+    )
     lasting = [leaf for leaf in leaves if leaf.kind in ("state", "role", "boundary") and leaf.attribute not in _BASICS]
     yield lasting, _OTHER_LINES
     for kind in ("preference", "goal"):

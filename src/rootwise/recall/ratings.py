@@ -10,7 +10,7 @@ from rootwise.records import Rating, Source
 from rootwise.vectors import from_bytes
 
 # The similarity from which two requests count as alike, and the value of what was helpful for a like request.
-_ALIKE, _HELPFUL = 0.45, 0.5
+_ALIKE, _HELPFUL = 0.35, 0.5
 
 
 def apply_ratings(index: Index, query: Query, ranking: Ranking) -> set[str | Source]:

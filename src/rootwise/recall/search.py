@@ -81,6 +81,9 @@ def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
     if not len(rows := best_within(scores, count, query.filter.passage_mask(index))):
         return Matches()
     chances = _chances(corpus, query.text, rows, scores[rows], evidence[rows])
+    # The pool is larger than any context, so that the shares are fair. Its tail would never be shown.
+    kept = best(chances, count // 2)
+    rows, chances = rows[kept], chances[kept]
     # A word that one passage alone holds is worth about the log of their number.
     singled_out = words.own[rows] >= _RARE_WORDS * math.log(len(scores) + 2)
     hits = map(Hit, rows.tolist(), chances.tolist(), evidence[rows].tolist(), singled_out.tolist())

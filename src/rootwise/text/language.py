@@ -11,7 +11,7 @@ RESTATING_TERMS = frozenset(
     terms(f"user person currently now since around until week not no named called {CALENDAR_WORDS}")
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
-_SENTENCE_OR_SELF = re.compile(r"[.!?,] |\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE)
+_THE_WRITER = re.compile(r"\b(?:i|im|ive|my|me|we|our|us)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your|user)\b", re.IGNORECASE)
 # A word, and its possessive ending if it has one.
 WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
@@ -69,7 +69,20 @@ def speaks_of_self(text: str) -> bool:
 
 def is_only_a_question(text: str) -> bool:
     """Whether it is one question, in which the writer does not appear."""
-    return text.endswith("?") and not _SENTENCE_OR_SELF.search(text)
+    return text.endswith("?") and not names_the_writer(text) and not re.search("[.!?,] ", text)
+
+
+def stands_alone(text: str) -> bool:
+    """Whether it names the writer, and does not open by pointing at something said before."""
+    return names_the_writer(text) and not re.match(r"(?:that|this|those|these|its?|they|she|he)\b", text, re.IGNORECASE)
+
+
+def names_the_writer(text: str) -> bool:
+    return bool(_THE_WRITER.search(text))
+
+
+def speaks_only_of_listener(text: str) -> bool:
+    return bool(re.search(r"\byour?\b", text, re.IGNORECASE)) and not names_the_writer(text)
 
 
 def addresses_listener(text: str) -> bool:

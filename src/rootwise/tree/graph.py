@@ -40,6 +40,8 @@ def _keys(node: AnyNode) -> Iterator[_Key]:
     if isinstance(node, Leaf):
         for source in node.sources:
             yield "quotes", source.message_id
+            if node.status == "superseded":
+                yield "outdated in", source.message_id
         for source in node.overrides:
             yield "overrides", source.message_id
         for theme in node.themes if active else ():
@@ -175,6 +177,9 @@ class Tree:
 
     def quoting(self, message_id: str) -> list[Leaf]:
         return self._find("quotes", message_id)
+
+    def outdated_in(self, message_id: str) -> list[Leaf]:
+        return self._find("outdated in", message_id)
 
     def overriding(self, message_id: str) -> list[Leaf]:
         """The corrections that overrule part of a message."""

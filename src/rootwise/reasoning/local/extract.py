@@ -12,7 +12,7 @@ from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
 from rootwise.records import AREAS, SECOND_HAND, Attribute, Span
-from rootwise.text.language import is_only_a_question, may_be_english
+from rootwise.text.language import is_only_a_question, may_be_english, speaks_only_of_listener, stands_alone
 from rootwise.text.secrets import holds_secret
 from rootwise.text.spans import after_list_marker, clauses
 from rootwise.vectors import Floats, best
@@ -28,12 +28,14 @@ _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
 # The least share of a lasting fact against junk, and its least probability beside a trivial remark.
 _LEAF_THRESHOLD, _LEAST_LASTING = 0.25, 0.002
 # The probability at which a trait is proposed, and the similarity at which a topic is.
-_TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.02, 0.45
+_TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.03, 0.45
 # What it is worth to show a leaf that, read alone, is unclear, is minor, or says who the person is.
 _WORTH_OF_SHOWING, _LEAST_WORTH = (-2.0, 0.5, 1.0), 0.85
+# It must also be a lasting fact when read alone, be short, and say whom it is about.
+_LASTING_ALONE, _LONGEST_LINE = 0.9, 140
 # A decisive fact is shown unless it is this likely to be unclear.
 _DECISIVE_DOUBT = 0.15
-_MOST_TRAITS, _POSSIBLE_AREA = 5, 0.25
+_MOST_TRAITS, _POSSIBLE_AREA, _CONCEIVABLE_AREA = 5, 0.25, 0.02
 _TRIGGER_SIMILARITY = 0.25
 
 
@@ -94,13 +96,16 @@ class Extractor:
         instruction = values["kind"].index("instruction")
         if chances["kind"][instruction] < _SURE_INSTRUCTION or origin == "imported":
             chances["kind"][instruction] = 0
+        kind = likeliest("kind")
         evidence = Evidence(
             text=text[slice(*span)],
             span=span,
-            kind=likeliest("kind"),
+            kind=kind,
             area=likeliest("area"),
             importance=importance,
-            worth_showing=certain or self._worth_showing(text[slice(*span)], importance),
+            worth_showing=certain
+            or kind == "instruction"
+            or self._worth_showing(text[slice(*span)], importance, origin),
             emotion=if_sure("emotion", "none"),
             attribute=_attribute(reading["attribute"][rows], values["attribute"]),
             subject=SOMEONE_ELSE if if_sure("other", False) else THE_USER,
@@ -110,13 +115,17 @@ class Extractor:
         )
         return self._with_themes(evidence, reading["trait"][rows, :-1].max(axis=0), chances["area"])
 
-    def _worth_showing(self, text: str, importance: float) -> bool:
+    def _worth_showing(self, text: str, importance: float, origin: str) -> bool:
         """Profiles and root memories show a leaf without its message, so it is read again by itself."""
-        [alone] = self.bundle.tagger().read(text, [(0, len(text))])["alone"]
+        plain = origin == "imported" or (len(text) <= _LONGEST_LINE and stands_alone(text))
+        if not plain and importance < DECISIVE:
+            return False
+        reading = self.bundle.tagger().read(text, [(0, len(text))])
+        [alone], [(_, _, lasting)] = reading["alone"], reading["grade"]
         # Missing an allergy costs more than showing it in awkward words.
-        return bool(
-            alone @ _WORTH_OF_SHOWING >= _LEAST_WORTH or (importance >= DECISIVE and alone[0] < _DECISIVE_DOUBT)
-        )
+        if importance >= DECISIVE and alone[0] < _DECISIVE_DOUBT and not speaks_only_of_listener(text):
+            return True
+        return bool(plain and lasting >= _LASTING_ALONE and alone @ _WORTH_OF_SHOWING >= _LEAST_WORTH)
 
     def _with_themes(self, evidence: Evidence, traits: Floats, areas: Floats) -> Evidence:
         """Themes only propose patterns, which the pair judge then verifies."""
@@ -134,9 +143,12 @@ class Extractor:
         topic = _likeliest(list(bundle.topics), topics, _TOPIC_THRESHOLD, 1)
         # The tagger can take a weekly hobby for a job. Where it is in doubt, the topic settles the life area.
         fitting = [area for area in AREAS for name in topic if area == bundle.topics[name]]
+        least_chance = (
+            _POSSIBLE_AREA if evidence.attribute != "none" or evidence.importance >= DECISIVE else _CONCEIVABLE_AREA
+        )
         return replace(
             evidence,
-            area=next((area for area in fitting if areas[AREAS.index(area)] >= _POSSIBLE_AREA), evidence.area),
+            area=next((area for area in fitting if areas[AREAS.index(area)] >= least_chance), evidence.area),
             themes=(*(TRAIT + name for name in named), *(TOPIC + name for name in topic)),
             theme_chances={TRAIT + name: round(chances[name], 3) for name in named},
             triggers=tuple(_likeliest(bundle.situations, situations, _TRIGGER_SIMILARITY, 2)),

@@ -6,7 +6,12 @@ from rootwise.models.bundle import Bundle
 from rootwise.models.encoder import DIMENSIONS
 from rootwise.nodes import Leaf, Someone
 from rootwise.reasoning.protocol import Relation
-from rootwise.text.language import is_negative, is_second_thought, may_be_english
+from rootwise.text.language import (
+    is_negative,
+    is_second_thought,
+    may_be_english,
+    speaks_only_of_listener,
+)
 from rootwise.text.phrases import names_in
 from rootwise.text.relations import by_relation
 from rootwise.text.terms import terms
@@ -70,7 +75,7 @@ def _may_change(earlier: Leaf, later: Leaf, history_size: int) -> bool:
 
 def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
     [(junk, _, _)] = bundle.tagger().read(leaf.text, [(0, len(leaf.text))])["grade"]
-    return bool(junk >= _MOST_JUNK)
+    return bool(junk >= _MOST_JUNK) or (leaf.kind != "instruction" and speaks_only_of_listener(leaf.text))
 
 
 def _loses_nothing(kept: str, merged: str) -> bool:
