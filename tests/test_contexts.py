@@ -123,3 +123,8 @@ def test_where_takes_any_of_a_list(memory):
     assert {item.text for item in memory.profile(user_id="ana", where={"app": ["a", "c"]}).items} == {
         *BACKGROUND[2:5:2]
     }
+
+
+def test_a_question_is_not_answered_with_itself(memory):
+    tell(memory, [*BACKGROUND, "What car do I drive?"])
+    assert shown(memory, "What car do I drive?") == ["I drive an old Volvo."]

@@ -225,3 +225,10 @@ def test_detection_does_not_depend_on_the_order_of_importers(tmp_path):
     for among in (importers(), importers()[::-1]):
         found = [{one.name for one in best_fitting(Document(file, "", record), among)} for record in records]
         assert found == [{"WhatsApp"}, {"ChatGPT"}, {"OpenAI messages"}, {"ChatGPT", "Claude"}]
+
+
+def test_mem0_memories_that_were_stored_with_no_inference(memory, tmp_path):
+    results = [{"id": role, "memory": f"I am the {role}.", "role": role} for role in ("user", "assistant")]
+    (path := tmp_path / "mem0.json").write_text(json.dumps({"results": results}))
+    assert memory.import_chats(path, user_id="ana").formats == ("Mem0",)
+    assert [message.origin for message in memory.messages(user_id="ana")] == ["imported", "assistant"]

@@ -73,6 +73,11 @@ def test_a_streamed_tool_loop_has_one_context_and_is_remembered_once(proxy):
     assert first == second and ALLERGY in first["content"] and proxy.said() == [SNACKS["content"], ANSWER]
 
 
+def test_two_messages_before_a_reply_are_both_kept(proxy):
+    proxy.chat({"role": "user", "content": "I live in Leeds."}, SNACKS)
+    assert proxy.said() == ["I live in Leeds.", SNACKS["content"], ANSWER]
+
+
 def test_hanging_up_stops_the_upstream_and_keeps_the_turn(proxy):
     with proxy.chat({"role": "user", "content": "I live in Leeds. Never end."}, stream=True) as chunks:
         next(chunks)

@@ -34,6 +34,17 @@ def test_a_scope_cannot_edit_or_swallow_anothers_message(memory):
     assert [message.scope for message in memory.messages(user_id="ana")] == [None, None, "a", "a", "b", "b"]
 
 
+def test_an_id_never_carries_text_from_one_scope_to_another(memory):
+    def add(text, scope):
+        memory.add({"id": "1", "role": "user", "content": text}, user_id="ana", scope=scope)
+
+    add("First.", "a")
+    memory.forget(scope="a", user_id="ana")
+    for text, scope in (("Shared.", None), ("Private.", "a")):
+        add(text, scope)
+    assert [(m.content, m.scope) for m in memory.messages(user_id="ana")] == [("Shared.", None), ("Private.", "a")]
+
+
 def test_a_scope_outlasts_a_correction_an_export_and_a_rebuild_and_can_be_forgotten(memory):
     memory.add(ALLERGY, user_id="old")
     leaf = memory.add("I live in Leeds.", user_id="old", scope="game").created[0]
@@ -82,4 +93,4 @@ def test_a_key_for_one_scope_reaches_no_other_by_any_route(db):
                 "/mcp", json=call, headers=bearer(secret) | {"Accept": "application/json, text/event-stream"}
             )
             assert "has no node or message" in reply.text
-        assert "I live in Leeds." in contents(memory)
+        assert contents(memory) == ["I live in Leeds.", ALLERGY]

@@ -17,6 +17,9 @@ from rootwise.text.secrets import masked
         ("Authorization: Bearer abcd1234efgh5678ijkl", "abcd1234efgh5678ijkl"),
         ("connect to postgresql://ana:tiger@db/shop", "tiger"),
         ("my card is 4111 1111 1111 1111, expiring soon", "4111 1111 1111 1111"),
+        ("PGPASSWORD=hunter2 psql", "hunter2"),
+        ("accessToken: abc123", "abc123"),
+        ("My passphrase is correct horse battery staple.", "correct horse battery staple"),
         ("my PIN is 4417.", "4417"),
         ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY----- ok", None),
     ],
@@ -32,6 +35,7 @@ def test_only_the_secret_is_masked(text, secret):
         "My brooch pin is plastic.",
         "The secret is more butter.",
         "I need a password manager.",
+        "Call hf_hub_download first.",
         "pi is 3.1415926535897932",
     ],
 )

@@ -348,6 +348,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/undo-import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo Import
+         * @description Erase the messages that an import added, and all that was derived from them. They can be imported again.
+         */
+        post: operations["undo_import_v1_undo_import_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/users": {
         parameters: {
             query?: never;
@@ -617,7 +637,11 @@ export interface components {
         };
         /**
          * ImportReport
-         * @description Counts of messages. `problems` locates the first 100 skipped records. In a dry run `usage` is an estimate.
+         * @description What an import found, and counts of messages. In a dry run `usage` is an estimate.
+         *
+         *     `problems` locates the first 100 skipped records, and `left_out` names each file that gave no message, with the
+         *     reason. `undated` messages get the time of the import. `repaired` counts the messages that an earlier import had
+         *     misread, which this one took back. `undo_import` takes the `id`.
          */
         ImportReport: {
             /** Formats */
@@ -631,6 +655,45 @@ export interface components {
             /** Problems */
             problems: string[];
             usage: components["schemas"]["Usage"];
+            /**
+             * Id
+             * @default
+             */
+            id?: string;
+            /**
+             * Speakers
+             * @default []
+             */
+            speakers?: components["schemas"]["Speaker"][];
+            /** First At */
+            first_at?: string | null;
+            /** Last At */
+            last_at?: string | null;
+            /**
+             * Samples
+             * @default []
+             */
+            samples?: string[];
+            /**
+             * Left Out
+             * @default []
+             */
+            left_out?: string[];
+            /**
+             * Unread Dates
+             * @default []
+             */
+            unread_dates?: string[];
+            /**
+             * Undated
+             * @default 0
+             */
+            undated?: number;
+            /**
+             * Repaired
+             * @default 0
+             */
+            repaired?: number;
         };
         /**
          * Item
@@ -821,6 +884,10 @@ export interface components {
              * @enum {string}
              */
             code: "error" | "invalid_input" | "too_large" | "speaker_needed" | "date_order_needed" | "model_needed" | "not_found" | "store_error" | "newer_format" | "model_error" | "unauthorized" | "forbidden";
+            /** Speakers */
+            speakers?: {
+                [key: string]: number;
+            } | null;
         };
         /** Profile */
         Profile: {
@@ -1066,6 +1133,18 @@ export interface components {
             session_id: string | null;
         };
         /**
+         * Speaker
+         * @description Someone who speaks in an import. One with no name goes by their role.
+         */
+        Speaker: {
+            /** Name */
+            name: string;
+            /** Messages */
+            messages: number;
+            /** Is User */
+            is_user: boolean;
+        };
+        /**
          * Status
          * @description One user's counts. `failed` messages are pending ones that a model could not handle, and `dropped` counts the
          *     parts of its replies that were thrown away as unfounded. `bundle` is the version of the local models that began the
@@ -1098,6 +1177,14 @@ export interface components {
              * @default false
              */
             rebuild_advised?: boolean;
+        };
+        /** UndoImport */
+        UndoImport: {
+            /**
+             * Id
+             * @description The `id` in the import's report.
+             */
+            id: string;
         };
         /**
          * Usage
@@ -1739,8 +1826,10 @@ export interface operations {
                 me?: string | null;
                 /** @description How to read a date such as 01/02/24. */
                 date_order?: ("dmy" | "mdy" | "ymd") | null;
-                /** @description Only count, and estimate the model's calls. Store nothing. */
+                /** @description Only preview it, and estimate the model's calls. Store nothing. */
                 dry_run?: boolean;
+                /** @description Whether to understand it now, and not in the background. */
+                wait?: boolean;
                 /** @description Not needed with a key for one user. */
                 user_id?: string | null;
                 filename?: string;
@@ -1762,6 +1851,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ImportReport"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo_import_v1_undo_import_post: {
+        parameters: {
+            query?: {
+                /** @description Not needed with a key for one user. */
+                user_id?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UndoImport"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
                 };
             };
             /** @description Unprocessable Entity */

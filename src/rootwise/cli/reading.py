@@ -11,6 +11,7 @@ from rootwise.results import Context
 from rootwise.text.dates import day
 from rootwise.text.safety import one_line
 
+_NO_MATCH = "Nothing matches. What was said in a scope is searched only with --scope."
 Router = Annotated[Literal["model", "local"] | None, typer.Option(help="With --llm, `local` saves the call.")]
 
 
@@ -50,7 +51,7 @@ def search(shell: Shell, **arguments: Any) -> None:
         )
         for match in found
     ]
-    shell.show(found, "\n".join("  ".join(map(one_line, row)) for row in rows) or "Nothing matches.")
+    shell.show(found, "\n".join("  ".join(map(one_line, row)) for row in rows) or _NO_MATCH)
 
 
 @command(request=requests.ListPeople)

@@ -3,8 +3,9 @@
 Tool traffic, reasoning, images and files are passed over. A part of an unknown type is kept if it holds text.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from itertools import takewhile
 from typing import Any
 
 from rootwise.errors import InputError
@@ -81,7 +82,8 @@ def _message(message: Mapping[str, Any], role: object) -> Plain:
     if str(role).lower() == "user" and "content" not in message and "parts" not in message:
         raise InputError("it has no content.")
     spoken = (_fields(message.get("audio")) or {}).get("transcript")
-    texts = (text_of(message.get("content")), text_of(message.get("parts")), text_of(message.get("refusal") or spoken))
+    other = message.get("refusal") or spoken or (None if "content" in message else message.get("text"))
+    texts = text_of(message.get("content")), text_of(message.get("parts")), text_of(other)
     own = {name: message[name] for name in _OWN_FIELDS if message.get(name) is not None}
     return {"role": role, "content": next(filter(None, texts), ""), **own}
 
@@ -118,3 +120,8 @@ def _text_of_part(given: object) -> str:
 def followed_by(content: Any, text: str, part_type: str = "text") -> Any:
     """A message's content with more text at its end."""
     return f"{content}\n\n{text}" if isinstance(content, str) else [*content, {"type": part_type, "text": text}]
+
+
+def latest_turn(turns: Sequence[Plain]) -> list[Plain]:
+    """The user's messages at the end of a conversation. They may have sent several before any reply."""
+    return list(takewhile(lambda turn: turn["role"] == "user", reversed(turns)))[::-1]

@@ -53,10 +53,14 @@ class Remembering(Turns, AgentMiddleware[Any, Any]):
         """The context follows the user's latest words in the prompt, and stays out of the graph's state."""
         extended = list(messages)
         if context := self.context_for(messages, run):
-            last = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
+            last = max(place for place, message in enumerate(messages) if _is_the_users(message))
             extended[last] = messages[last].model_copy(update={"content": followed_by(messages[last].content, context)})
         return extended
 
     def _keep(self, messages: Sequence[BaseMessage], replies: Sequence[BaseMessage], run: object) -> None:
         if not any(getattr(reply, "tool_calls", None) for reply in replies) or replies[-1].type == "tool":
             self.remember(messages, replies, run)
+
+
+def _is_the_users(message: BaseMessage) -> bool:
+    return isinstance(message, HumanMessage) or getattr(message, "role", None) in ("user", "human")

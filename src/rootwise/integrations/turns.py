@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from rootwise.contract.calls import Calls
-from rootwise.contract.sdk_shapes import Plain, plain_messages
+from rootwise.contract.sdk_shapes import Plain, latest_turn, plain_messages
 
 # A value, or a function from the run's own context to one, for an agent that serves many users.
 PerRun = str | Callable[[Any], str | None] | None
@@ -41,7 +41,7 @@ class Turns:
     def remember(self, messages: Sequence[object], reply: object, run: object) -> None:
         if turns := _up_to_the_user(messages):
             answer = [_words(message) for message in plain_messages(reply)]
-            self.memory.add([turns[-1], *answer], wait=False, **self._chosen(run))
+            self.memory.add([*latest_turn(turns), *answer], wait=False, **self._chosen(run))
 
     def _chosen(self, run: object) -> dict[str, Any]:
         given = {"user_id": self.user_id, "session_id": self.session_id, "scope": self.scope}

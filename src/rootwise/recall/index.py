@@ -133,22 +133,26 @@ class Index:
 
     def repeats_a_wrong_fact(self, span: Source) -> bool:
         """Whether anyone's words, other than the user's own that still hold, tell of something that was corrected."""
-        if not self._wrong_facts or self.messages[span.message_id].origin == "correction":
+        message = self.messages[span.message_id]
+        if not (wrong := self._wrong_facts(message.scope)) or message.origin == "correction":
             return False
         text, holding = self.quote(span), [s for leaf in self.leaves_in(span) if leaf.active for s in leaf.sources]
         return any(
             fact.is_told_in(text[start:end])
             for start, end in sentences(text)
             if not any(map(replace(span, start=span.start + start, end=span.start + end).overlaps, holding))
-            for fact in self._wrong_facts
+            for fact in wrong
         )
 
-    @property
-    def _wrong_facts(self) -> list[Fact]:
-        def as_fact(leaf: Leaf) -> Fact:
-            return Fact(leaf.text, self.encoder, self.tree[leaf.superseded_by].text if leaf.superseded_by else "")
+    def _wrong_facts(self, scope: str | None) -> list[Fact]:
+        def find() -> list[Fact]:
+            return [
+                Fact(leaf.text, self.encoder, self.tree[leaf.superseded_by].text if leaf.superseded_by else "")
+                for leaf in self.tree.corrected()
+                if leaf.scope in (None, scope)
+            ]
 
-        return self.until_the_tree_changes("wrong facts", lambda: list(map(as_fact, self.tree.corrected())))
+        return self.until_the_tree_changes(("wrong facts", scope), find)
 
     def outdated_in(self, span: Source) -> list[Leaf]:
         return [leaf for leaf in self.tree.outdated_in(span.message_id) if any(map(span.overlaps, leaf.sources))]

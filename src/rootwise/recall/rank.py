@@ -99,7 +99,8 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
         # Another system's notes hold no chatter, so search keeps its share of a request too.
         if entry.message.origin == "imported":
             need = max(need, _NOTES_NEED * route.advice)
-        if not need * chance:
+        # The same question, asked before, tells nothing. Its answer is found as its neighbour.
+        if not need * chance or (query.text.endswith("?") and entry.message.content == query.text):
             continue
         if entry.leaf_id:
             ranking.credit(entry.leaf_id, need * chance, MATCHES)

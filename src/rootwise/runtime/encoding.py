@@ -9,6 +9,7 @@ from rootwise.embedding import Embedder, embed
 from rootwise.models.encoder import MiniLM
 from rootwise.nodes import AnyNode, Leaf, RootMemory
 from rootwise.records import IndexedMessage, Message
+from rootwise.text import terms
 from rootwise.text.passages import searchable
 from rootwise.text.spans import passages
 from rootwise.vectors import to_bytes
@@ -42,8 +43,9 @@ class Encoder:
         ]
 
     def forget_texts(self) -> None:
-        """Drop the texts that are cached beside their vectors."""
+        """Drop the texts that are cached beside their vectors, and the words beside their stems."""
         self.local.clear_cache()
+        terms.clear_cache()
 
     def _with_vectors(self, node: _Node, vector: bytes) -> _Node:
         if not isinstance(node, Leaf):

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from rootwise.contract.sdk_shapes import Plain, followed_by, plain_messages, text_of
+from rootwise.contract.sdk_shapes import Plain, followed_by, latest_turn, plain_messages, text_of
 from rootwise.records import fingerprint
 from rootwise.text.machine_prompts import is_housekeeping
 
@@ -45,8 +45,8 @@ class Chat:
 
     def history_key(self, *, with_this_turn: bool) -> str:
         """The same for each request that continues a conversation from the same point."""
-        said = [turn["content"] for turn in self.turns if turn["role"] == "user"]
-        return fingerprint(*(said if with_this_turn else said[:-1]))
+        turns = self.turns if with_this_turn else self.turns[: -len(latest_turn(self.turns))]
+        return fingerprint(*(turn["content"] for turn in turns if turn["role"] == "user"))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from rootwise.contract.sdk_shapes import latest_turn
 from rootwise.contract.values import identifier, optional_identifier
 from rootwise.counters import count
 from rootwise.errors import InputError, ModelError
@@ -111,7 +112,7 @@ class Proxy:
             self._sessions[caller, chat.history_key(with_this_turn=True)] = session_id
             if len(self._sessions) > _OPEN_CONVERSATIONS:
                 self._sessions.popitem(last=False)
-        turns = [chat.turns[-1], {"role": "assistant", "content": reply.text}]
+        turns = [*latest_turn(chat.turns), {"role": "assistant", "content": reply.text}]
         where: dict[str, Any] = {"user_id": caller.user_id, "session_id": session_id, "scope": caller.scope}
         await run_in_threadpool(lambda: self._memory.add(turns, wait=False, **where))
 
@@ -122,8 +123,8 @@ class Proxy:
         body: bytes | None = None,
         afterwards: Callable[[bytes, bool], Awaitable[None]] | None = None,
     ) -> Response:
-        headers = {name: value for name, value in request.headers.items() if name in _FORWARDED}
-        headers |= {"content-type": "application/json"} if body else {}
+        headers = {name: value for name, value in request.headers.raw if name.decode() in _FORWARDED}
+        headers |= {b"content-type": b"application/json"} if body else {}
         try:
             sent = self.upstream.build_request(request.method, path, content=body, headers=headers)
             reply = await self.upstream.send(sent, stream=True)

@@ -74,6 +74,8 @@ def api(memory: Memory) -> APIRouter:
         """The users that the key may reach."""
         if own := request.state.key and request.state.key.user_id:
             return page([own][offset:], limit, offset)
+        if request.state.key and request.state.key.scope:
+            raise HTTPException(403, "This key is for one scope, so it cannot list the users.")
         return page(memory.users(limit=limit + 1, offset=offset), limit, offset)
 
     return router
@@ -86,6 +88,9 @@ def add_route(router: APIRouter, name: str, request: type[requests.Request[Any]]
 
     def endpoint(http: Request, body: Any = None, file: Path | None = None, **arguments: Any) -> Response:
         arguments |= _UPLOADS[request](file) if file else dict(body or ())
+        # For a forget the scope is the target, so it is never filled in.
+        if request is requests.Forget and not arguments.get("scope") and http.state.key and http.state.key.scope:
+            raise HTTPException(403, "This key is for one scope, and can forget only that, by its name.")
         if scoped:
             arguments["scope"] = within_reach(http.state.key, "scope", arguments.get("scope"))
         if paged:

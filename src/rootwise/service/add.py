@@ -135,7 +135,6 @@ def _in_place_of(old: IndexedMessage, new: IndexedMessage, incoming: Incoming, b
         origin=old.message.origin if second_hand else incoming.origin,
         # An import marks only what it adds, since undoing it erases what is marked.
         metadata=old.message.metadata if batch.from_a_file else batch.metadata or old.message.metadata,
-        scope=old.message.scope,
     )
     # The dates in its text count from its time.
     passages = tuple(searchable(message, (passage.start, passage.end)) for passage in new.passages)

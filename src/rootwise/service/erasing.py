@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rootwise.nodes import SOMEONE_ELSE, THE_USER, AnyNode, Leaf
 from rootwise.records import IndexedMessage, Source
 from rootwise.store.queries import UserRows
+from rootwise.text.relations import introductions
 from rootwise.text.terms import terms
 from rootwise.tree.confidence import reweigh
 from rootwise.tree.graph import Tree
@@ -53,12 +54,13 @@ def _nodes_that_repeat(rows: UserRows, tree: Tree, spans: Sequence[tuple[Indexed
 
     A reasoner also reads the turns around a message, and a pattern keeps its wording when old leaves drop off it.
     """
-    forgotten = {term for stored, span in spans for term in terms(stored.message.content[span.start : span.end])}
+    quotes = " ".join(stored.message.content[span.start : span.end] for stored, span in spans)
+    forgotten, introduced = set(terms(quotes)), {name for _, name in introductions(quotes)}
     sessions = {stored.message.session_id for stored, _ in spans}
     for node in list(tree.nodes.values() if tree.by_a_model else tree.about_others()):
         wording = " ".join([node.text, *(link.reason for link in node.links)])
         if isinstance(node, Leaf):
-            if node.sources[0].session_id not in sessions:
+            if node.sources[0].session_id not in sessions and node.subject not in introduced:
                 continue
             names = [*(name for _, name in node.introduces), *{node.subject} - {THE_USER, SOMEONE_ELSE}]
             wording = " ".join(names if node.verbatim else [wording, *names, *node.triggers])

@@ -150,5 +150,7 @@ def _planned(rows: UserRows, request: Forget, encoder: MiniLM) -> dict[str, Cut]
         target = f"session {request.session_id!r}"
         cuts = {stored.message.id: Cut.whole(stored) for stored in rows.session(request.session_id)}
     if not cuts:
-        raise NotFoundError(f"User {request.user_id!r} has no {target}.")
+        is_a_message = request.node_id and rows.messages_by_id([request.node_id])
+        hint = " It is a message's id, so give it as message_id." if is_a_message else ""
+        raise NotFoundError(f"User {request.user_id!r} has no {target}.{hint}")
     return cuts if request.session_id or request.scope else cuts | echoes_of(rows, cuts, encoder)

@@ -79,12 +79,14 @@ def _by_id(rows: UserRows, batch: Batch) -> tuple[dict[int, Arrival], dict[int, 
         history[arrival.id_key].append(arrival)
     known: dict[int, Arrival] = {}
     ids = {}
+    taken = rows.messages_by_id(id_ for id_ in given.values() if history[id_key(id_)])
     for position, id_ in given.items():
         words, plain = digest(batch.messages[position]), history[id_key(id_)]
         anywhere = batch.session_id is None and batch.scope is None
         here = anywhere or any(arrival.session_key == batch.session_key for arrival in plain)
         copied = not batch.scope and len(id_) >= _UNIQUE_ID_CHARS and any(arrival.digest == words for arrival in plain)
-        ids[position] = id_ if not plain or here or copied else id_ + suffix
+        in_another_scope = id_ in taken and taken[id_].message.scope != batch.scope
+        ids[position] = id_ if (not plain or here or copied) and not in_another_scope else id_ + suffix
         own = history[id_key(ids[position])]
         # An earlier wording that was edited away is an edit when it returns, unless it was forgotten.
         if same := [a for a in own if a.digest == words and (a.forgotten or a is own[-1])]:

@@ -6,20 +6,24 @@ from collections.abc import Sequence
 from rootwise.records import Span
 
 MASK = "[secret]"
-_IS = r"""(?: (?:number|code|(?:for|to|at|on)(?: \S+){1,3}))?["']?\s*(?:(?:is|was)\b(?: now| still)?:?|[:=]>?)\s*"""
+_IS = (
+    r"""(?: (?:number|code|(?:for|to|at|on)(?: \S{1,60}){1,3}))?["']?\s*(?:(?:is|was)\b(?: now| still)?:?|[:=]>?)\s*"""
+)
 _QUOTED = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`)"""
 _PASSWORD = r"(?:password|passwd|passphrase|(?:api|secret|access|private)[ _-]?key|client[ _-]?secret)"
 # Each has one group, which is the secret itself.
 _FORMS = (
-    rf"(?<![a-z]){_PASSWORD}{_IS}({_QUOTED}|\S*[^\s.,;)])",
-    rf"(?<![a-z]){_PASSWORD} (?:to )?({_QUOTED}|(?=\S*[a-z])(?=\S*\d)\S{{5,}}[^\s.,;)])",
+    rf"passphrase{_IS}({_QUOTED}|[^\n.,;]{{1,200}})",
+    rf"{_PASSWORD}{_IS}({_QUOTED}|\S{{0,500}}[^\s.,;)])",
+    rf"{_PASSWORD} (?:to )?({_QUOTED}|(?=\S{{0,200}}[a-z])(?=\S{{0,200}}\d)\S{{5,500}}[^\s.,;)])",
     # These words have everyday senses too, so what follows must look like a code.
-    rf"(?<![a-z])(?:passcode|pin|cvv|cvc|ssn|token|secret|pwd|(?:door|alarm|access) code){_IS}"
-    r"(?:[a-z]+ ){0,2}(\d[\d -]+\d\b|\S*[\d_]\S*[^\s.,;)])",
-    r"\b((?:[spr]k|gh[pousr]|github_pat|glpat|xox[abp]|hf|rw)[-_](?=[\w-]*[\dA-Z])[\w-]{12,}"
-    r"|AKIA[A-Z0-9]{12,}|AIza[\w-]{30,})",
-    r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)",
-    r"\bBearer ((?=\S*\d)[\w.~+/=-]{16,})",
+    rf"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
+    rf"(?:passcode|pin|cvv|cvc|ssn|token|secret|pwd|(?:door|alarm|access) code){_IS}"
+    r"(?:[a-z]{1,20} ){0,2}(\d[\d -]{1,30}\d\b|\S{0,60}[\d_]\S{0,500}[^\s.,;)])",
+    r"\b(?-i:((?:[spr]k|gh[pousr]|github_pat|glpat|xox[abp]|hf|rw)[-_](?=[\w-]{0,60}[\dA-Z])[\w-]{12,}"
+    r"|AKIA[A-Z0-9]{12,}|AIza[\w-]{30,}))",
+    r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)",
+    r"\bBearer ((?=\S{0,200}\d)[\w.~+/=-]{16,})",
     r"(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))",
     r"://[^\s/:]*:([^\s/@]+)@",
     r"\b(\d{3}-\d\d-\d{4})\b",

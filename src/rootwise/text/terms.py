@@ -41,6 +41,10 @@ def _stem(word: str) -> str:
         return str(_stemmer.stemWord(word))
 
 
+def clear_cache() -> None:
+    _stem.cache_clear()
+
+
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
     return [_stem(word) for word in words(text) if word not in STOP_WORDS]
