@@ -136,12 +136,8 @@ def test_with_a_model(modelled, server):
     roots = modelled.attach(Listed([ForeignMemory("b", "What is a snack?"), ForeignMemory("a", ALLERGY)]))
     assert roots.sync(user_id="ana").usage.calls
     context = roots.search(REQUEST, user_id="ana")
-    assert [item.level for item in context.items] == [
-        "root_memory",
-        "leaf",
-        "message",
-        "message",
-    ] and context.usage.calls == 1
+    # The allergy is not shown again among the results.
+    assert [item.level for item in context.items] == ["root_memory", "leaf", "message"] and context.usage.calls == 1
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_after_a_correction_nobodys_words_show_the_old_fact_as_true(memory):
     memory.correct(wrong.id, "I'm allergic to almonds, not cashews.", user_id="ana")
     memory.add({"role": "assistant", "content": "As you're allergic to almonds, skip the tart."}, user_id="ana")
     for _ in range(2):
-        lines = memory.recall("What did we say about cashews and my allergy?", user_id="ana").text.splitlines()
+        lines = memory.recall("What did you tell me about cashews and my allergy?", user_id="ana").text.splitlines()
         marked = [line for line in lines if "outdated]" in line]
         assert marked == [line for line in lines if "cashew" in line and "almond" not in line] and len(marked) >= 3
         memory.rebuild(user_id="ana")

@@ -219,7 +219,7 @@ def test_detection_does_not_depend_on_the_order_of_importers(tmp_path):
     records = [
         None,
         {"mapping": {}, "messages": []},
-        {"memory": "x", "role": "user"},
+        {"memory": "x", "role": "user", "content": "x"},
         {"chat_messages": [], "mapping": {}},
     ]
     for among in (importers(), importers()[::-1]):

@@ -127,3 +127,9 @@ def test_news_from_one_part_of_a_life_leaves_the_others_standing(memory):
 def test_a_list_marker_is_no_part_of_a_leaf(memory):
     tell(memory, ["About me:\n- I live in Leeds.\n* I am vegan."])
     assert texts(memory) == ["I live in Leeds.", "I am vegan."]
+
+
+def test_a_firm_order_about_the_task_in_hand_is_no_line_of_a_profile(memory):
+    orders = ["The headline cant go over eight words", "make the second speaker sound more relaxed"]
+    tell(memory, ["I live in Leeds.", *orders])
+    assert [item.text for item in memory.profile(user_id="ana").items] == ["I live in Leeds."]

@@ -13,6 +13,7 @@ from rootwise.recall.off_limits import brought_up_by, topics_in
 from rootwise.recall.pack import pack
 from rootwise.records import Attribute
 from rootwise.results import Context
+from rootwise.text.language import stands_alone
 from rootwise.vectors import from_bytes, stack
 
 _Shown = Leaf | Pattern | Claim
@@ -54,6 +55,7 @@ def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     """The candidates for each part of the profile, best first, and how many of them may be shown."""
     # What will pass by itself says who someone is only if it matters greatly while it lasts.
     leaves = [leaf for leaf in leaves if leaf.worth_showing and (leaf.expected_end is None or leaf.decisive)]
+    leaves = [leaf for leaf in leaves if not _may_be_part_of_a_task(leaf)]
     latest = sorted(leaves, key=lambda leaf: leaf.as_of, reverse=True)
     leaves = sorted(latest, key=lambda leaf: -leaf.importance * leaf.confidence)
     for attribute, most in _BASICS.items():
@@ -68,6 +70,13 @@ def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     yield lasting, _OTHER_LINES
     for kind in ("preference", "goal"):
         yield [leaf for leaf in leaves if leaf.kind == kind and leaf.subject == THE_USER], _OTHER_LINES
+
+
+def _may_be_part_of_a_task(leaf: Leaf) -> bool:
+    """The tagger can take a firm order or a question for a hard limit. Only a matter of health gets that benefit."""
+    if not leaf.verbatim or not leaf.stated_by_user or leaf.kind == "instruction" or leaf.attribute != "none":
+        return False
+    return leaf.area not in ("health", "food") and (leaf.text.endswith(("?", ",")) or not stands_alone(leaf.text))
 
 
 def _describes_a_state(leaf: Leaf) -> bool:

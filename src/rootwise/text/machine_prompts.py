@@ -18,12 +18,12 @@ _HARNESS_OPENINGS = (
 )
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 # A chat client asks the model to label a conversation, in the user's role or in a system prompt of its own.
-_HOUSEKEEPING = re.compile(
+# Hooks load this module and never need this, so it is compiled on first use.
+_HOUSEKEEPING = (
     r"\A\s*### Task:?\s.*<chat_history>"
     r"|\A.{0,300}?\b(?:generat|provid|creat|writ|suggest|produc|summari[sz])\w*\b[^.]{0,80}?"
     r"\b(?:title|tags|follow-up questions|search quer\w+)\b[^.]{0,80}?"
-    r"\b(?:(?:the|this|following) (?:conversation|chat)|chat history|first (?:user )?message)\b",
-    re.IGNORECASE | re.DOTALL,
+    r"\b(?:(?:the|this|following) (?:conversation|chat)|chat history|first (?:user )?message)\b"
 )
 
 
@@ -35,4 +35,4 @@ def typed_by_the_user(text: str) -> str:
 
 def is_housekeeping(text: str) -> bool:
     """Whether a prompt asks for a conversation's title, tags or the like."""
-    return bool(_HOUSEKEEPING.match(text))
+    return bool(re.match(_HOUSEKEEPING, text, re.IGNORECASE | re.DOTALL))
