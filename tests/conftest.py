@@ -18,7 +18,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     def only_calls_memory(item):
         own = inspect.signature(item.function).parameters
-        on_sqlite = "memory" in own and item.callspec.params["store"] == "sqlite"
+        on_sqlite = "memory" in own and "store" in item.fixturenames and item.callspec.params["store"] == "sqlite"
         return on_sqlite and not {"store", "db", "monkeypatch"} & {*own} and not item.get_closest_marker("in_process")
 
     # Whatever needs PostgreSQL, Redis, Chromium, llama.cpp or Node is slow.

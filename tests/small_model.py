@@ -73,7 +73,6 @@ def llama_server(model):
 
     url = f"http://127.0.0.1:{(port := free_port())}"
     command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", str(port), "--seed", "0", "--threads", "1"]
-    command += ["--temp", "0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             eventually(ready, 180)

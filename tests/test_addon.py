@@ -12,6 +12,9 @@ from rootwise.embedding import minilm
 from rootwise.evals.rival import close_mem0, open_mem0
 from rootwise.models.encoder import DIMENSIONS
 
+# Only a Memory can attach another system.
+pytestmark = pytest.mark.in_process
+
 REQUEST = "Which snacks should I buy for the train?"
 LURES = [f"Likes {snack} as a snack on the train" for snack in ("crisps", "apples", "popcorn", "pretzels", "olives")]
 

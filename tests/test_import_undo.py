@@ -82,6 +82,7 @@ def test_what_the_first_release_misread_is_replaced(memory, name, me, stored_the
     assert report.repaired == len(contents(memory)) == len(stored_then)
 
 
+@pytest.mark.in_process
 def test_without_waiting_it_is_searchable_at_once_and_understood_later(memory, tmp_path):
     (path := tmp_path / "c.json").write_text(json.dumps([{"role": "user", "content": ALLERGY}]))
     stages = []

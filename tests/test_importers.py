@@ -158,6 +158,7 @@ def test_a_second_copy_in_a_folder_adds_nothing_and_brings_nothing_back(memory, 
     assert texts(memory) == []
 
 
+@pytest.mark.in_process
 def test_an_interrupted_import_resumes(memory, tmp_path):
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -125,6 +125,7 @@ def test_async_memory_mirrors_memory(db):
     assert all(inspect.iscoroutinefunction(getattr(AsyncMemory, name)) for name in public)
 
 
+@pytest.mark.in_process
 def test_a_closed_memory_says_so(memory):
     memory.close()
     with pytest.raises(StoreError, match="closed"):
