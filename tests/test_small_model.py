@@ -10,6 +10,8 @@ from rootwise.text.terms import terms
 SAID = [ALLERGY, "What is the capital of France?"]
 
 
+# On one busy core, llama.cpp writes only a few tokens a second.
+@pytest.mark.timeout(900)
 @pytest.mark.needs("llama-server")
 def test_a_very_weak_model_ends_loses_nothing_and_invents_no_quote(db, tmp_path):
     model = convert("HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path / "model.gguf")

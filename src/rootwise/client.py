@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +24,8 @@ from rootwise.errors import InputError, RootwiseError, StoreError, error_with
 from rootwise.text.dates import in_its_zone
 
 _PAGE = 1000
+# The server sets the real limit. This one stops an endless iterator before it fills the memory.
+_MOST_MESSAGES = 100_000
 # With a model, an import may rightly take hours.
 _TIMEOUT = httpx2.Timeout(None, connect=10)
 
@@ -129,7 +132,12 @@ class Client(Calls):
 
 def _sent(request: Request[Any], name: str) -> object:
     value = getattr(request, name)
-    return list(plain_messages(value)) if name in ("messages", "query") else value
+    if name not in ("messages", "query"):
+        return value
+    messages = list(islice(plain_messages(value), _MOST_MESSAGES + 1))
+    if len(messages) > _MOST_MESSAGES:
+        raise InputError(f"A Client sends at most {_MOST_MESSAGES:,} messages in one call.")
+    return messages
 
 
 def _as_json(value: object) -> str:
