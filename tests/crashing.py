@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 import traceback
+from itertools import islice
 
 from support import ALLERGY, REPAIRS, on
 
@@ -37,7 +38,8 @@ def write(db, life, pipe):
                 os.write(pipe, f"forgotten {target}\n".encode())
 
 
-def killed_writer(db, life, delay):
+def killed_writer(db, life, steps, delay):
+    """The kill comes after so many steps and a delay, so that a slow machine reaches the same steps as a quick one."""
     reader, writer = os.pipe()
     if not (child := os.fork()):
         try:
@@ -47,19 +49,20 @@ def killed_writer(db, life, delay):
             os._exit(1)
     os.close(writer)
     with os.fdopen(reader) as reports:
-        reports.readline()
+        early = list(islice(reports, 1 + steps))[1:]
         time.sleep(delay)
         os.kill(child, signal.SIGKILL)
         assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL, "the writer failed by itself"
-        return {id_: step for step, id_ in map(str.split, reports)}
+        return {id_: step for step, id_ in map(str.split, [*early, *reports])}
 
 
 def main(db, times):
     with Memory(db) as memory:
-        memory.add(SAYINGS, user_id="warm")
+        # Each writer then inherits the loaded models, and is killed at its work instead of while it loads them.
+        memory.forget(user_id="warm", message_id=memory.add(SAYINGS, user_id="warm").message_ids[0])
     rng, last_steps = random.Random(0), {}
     for life in range(times):
-        last_steps |= killed_writer(db, life, rng.uniform(0, 0.2))
+        last_steps |= killed_writer(db, life, rng.randrange(8), rng.uniform(0, 0.1))
         assert Memory.check(db) == []
     with Memory(db) as memory:
         users = [user for user in memory.users() if user != "warm"]
