@@ -43,7 +43,8 @@ def convert(repository, path):
         if "q_proj" in name or "k_proj" in name:
             values = values[(np.arange(0, len(values), width)[:, None] + paired).ravel()]
         target = renamed.get_name(name.removesuffix(".weight")) + ".weight"
-        out.add_tensor(target, values.astype(np.float16 if values.ndim > 1 else np.float32))
+        # A build of llama.cpp for any processor runs half precision three times as slowly.
+        out.add_tensor(target, values.astype(np.float32))
     for write in (out.write_header_to_file, out.write_kv_data_to_file, out.write_tensors_to_file, out.close):
         write()
     return path
@@ -72,7 +73,8 @@ def llama_server(model):
             return httpx.get(f"{url}/health", trust_env=False).is_success
 
     url = f"http://127.0.0.1:{(port := free_port())}"
-    command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", str(port), "--seed", "0", "--threads", "1"]
+    command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", str(port), "--temp", "0", "--threads", "1"]
+    command += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             eventually(ready, 180)

@@ -91,7 +91,7 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
     route = query.route
     facts = 1.0 if wording.only_people else route.facts if route.facts > _LEAST_ROUTE_SHARE else 0.0
     ranking.matches = search(index, query, wording, count)
-    for row, chance, evidence, singled_out in ranking.matches.hits:
+    for row, chance, evidence, singled_out, assured in ranking.matches.hits:
         entry = index.corpus.entries[row]
         need = 1.0 if singled_out and route.personal else facts
         if evidence >= _ON_TOPIC and route.personal:
@@ -99,13 +99,14 @@ def _value_matches(index: Index, query: Query, wording: Wording, count: int, ran
         # Another system's notes hold no chatter, so search keeps its share of a request too.
         if entry.message.origin == "imported":
             need = max(need, _NOTES_NEED * route.advice)
+        value = max(need * chance, assured) if route.personal else need * chance
         # The same question, asked before, tells nothing. Its answer is found as its neighbour.
-        if not need * chance or (query.text.endswith("?") and entry.message.content == query.text):
+        if not value or (query.text.endswith("?") and entry.message.content == query.text):
             continue
         if entry.leaf_id:
-            ranking.credit(entry.leaf_id, need * chance, MATCHES)
+            ranking.credit(entry.leaf_id, value, MATCHES)
         else:
-            ranking.passages[entry.span] = need * chance
+            ranking.passages[entry.span] = value
 
 
 def _value_tastes(index: Index, query: Query, ranking: Ranking) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rootwise.recall.corpus import NO_ROW, Corpus
+from rootwise.recall.corpus import NO_ROW, Corpus, WordScores
 from rootwise.recall.index import Index
 from rootwise.recall.query import Query, Wording
 from rootwise.text.language import speaks_of_self
@@ -38,15 +38,24 @@ _REPLY_DOUBT = 0.1
 _LENIENCE, _SMALL = 0.13, 120
 # A query that shares so many rare words with a passage is surely about it.
 _RARE_WORDS = 2
+# Plain search keeps a share of a query with more than so many terms, and its whole share from so many.
+_FEW_TERMS, _MANY_TERMS = 7, 12
+# That share for a lookup, and for a query that speaks of the asker, which is mostly about what they want now.
+_LOOKUP_SHARE, _OWN_SHARE = 0.6, 0.08
+_PLAIN_ROWS, _PLAIN_EVIDENCE, _PLAIN_PREVIOUS, _PLAIN_NEXT = 24, 0.25, 0.5, 0.3
 
 
 class Hit(NamedTuple):
-    """`chance` is that a question of fact needs this row of the corpus, and `evidence` is how near the topic it is."""
+    """`chance` is that a question of fact needs this row of the corpus, and `evidence` is how near the topic it is.
+
+    `assured` is the value that it keeps whatever kind of query the router takes this for.
+    """
 
     row: int
     chance: float
     evidence: float
     singled_out: bool
+    assured: float
 
 
 @dataclass(frozen=True)
@@ -78,15 +87,17 @@ def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
     _favour_speakers(corpus, query.text, scores, evidence)
     _favour_times(corpus, query.text, wording, scores, evidence)
     _favour_people(index, query, wording, scores, evidence)
-    if not len(rows := best_within(scores, count, query.filter.passage_mask(index))):
+    mask = query.filter.passage_mask(index)
+    if not len(rows := best_within(scores, count, mask)):
         return Matches()
-    chances = _chances(corpus, query.text, rows, scores[rows], evidence[rows])
+    chances, assured = np.zeros_like(scores), _plain_shares(corpus, query.text, meaning, words, mask)
+    chances[rows] = _chances(corpus, query.text, rows, scores[rows], evidence[rows])
+    assured[evidence < _PLAIN_EVIDENCE] = 0
     # The pool is larger than any context, so that the shares are fair. Its tail would never be shown.
-    kept = best(chances, count // 2)
-    rows, chances = rows[kept], chances[kept]
-    # A word that one passage alone holds is worth about the log of their number.
-    singled_out = words.own[rows] >= _RARE_WORDS * math.log(len(scores) + 2)
-    hits = map(Hit, rows.tolist(), chances.tolist(), evidence[rows].tolist(), singled_out.tolist())
+    rows = np.union1d(rows, np.flatnonzero(assured))
+    rows = rows[best(np.maximum(chances[rows], assured[rows]), count // 2)]
+    singled_out = _is_singled_out(words.own[rows], len(scores))
+    hits = map(Hit, *(column.tolist() for column in (rows, chances[rows], evidence[rows], singled_out, assured[rows])))
     return Matches(list(hits), words.rarities, near_leaves)
 
 
@@ -97,6 +108,26 @@ def _meaning(index: Index, vector: Floats) -> tuple[Floats, dict[str, float]]:
     rows = index.leaf_rows()[nearest]
     meaning[rows] += _LEAF_GAIN * np.maximum(of_leaves[nearest] - meaning[rows], 0)
     return meaning, {index.tree.leaf_ids[row]: float(of_leaves[row]) for row in nearest.tolist()}
+
+
+def _plain_shares(corpus: Corpus, query: str, meaning: Floats, words: WordScores, mask: np.ndarray | None) -> Floats:
+    """A long query may ask for several things. Shares by rank, with no priors, stop its best match from taking all."""
+    shares = np.zeros_like(meaning)
+    if (length := min(1.0, (len(words.rarities) - _FEW_TERMS) / (_MANY_TERMS - _FEW_TERMS))) <= 0:
+        return shares
+    own = standard(meaning) + standard(words.own)
+    before, after = (_of_neighbours(own, links.values) for links in (corpus.previous, corpus.next))
+    rows = best_within(own + _PLAIN_PREVIOUS * before + _PLAIN_NEXT * after, _PLAIN_ROWS, mask)
+    if not speaks_of_self(query):
+        shares[rows] = length * _LOOKUP_SHARE / np.arange(2, len(rows) + 2)
+    elif _is_singled_out(words.own[rows], len(own)).any():
+        shares[rows] = length * _OWN_SHARE / np.arange(2, len(rows) + 2)
+    return shares
+
+
+def _is_singled_out(word_scores: Floats, passages: int) -> np.ndarray:
+    """A word that one passage alone holds is worth about the log of their number."""
+    return word_scores >= _RARE_WORDS * math.log(passages + 2)
 
 
 def _favour_speakers(corpus: Corpus, query: str, scores: Floats, evidence: Floats) -> None:

@@ -5,8 +5,8 @@ import concurrent.futures
 import json
 import random
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic_ai import exceptions as faults
@@ -35,13 +35,14 @@ _SHORTEST_REPLY = 256
 
 @dataclass(frozen=True)
 class Task(Generic[Reply, Result]):
-    """One request, and how to read its reply."""
+    """One request, and how to read its reply. `longest_lists` bounds the reply's lists, by name, on a second try."""
 
     instructions: str
     data: object
     shape: type[Reply]
     max_tokens: int
     read: Callable[[Reply], Result]
+    longest_lists: Mapping[str, int] = field(default_factory=dict)
 
 
 class _Suspect(ModelError):
@@ -115,7 +116,8 @@ class Client:
         share = asyncio.Semaphore(max(1, self._config.model_concurrency - 1))
 
         async def solve(batch: Sequence[Thing], tries: int = 2) -> list[tuple[Sequence[Thing], Result | BadReply]]:
-            task = plan(batch)
+            # A weak model may repeat itself until it is cut off, so the last try's schema bounds its lists.
+            task = plan(batch) if tries == 1 else replace(plan(batch), longest_lists={})
             try:
                 async with share:
                     reply = await self._ask(task, meter)
@@ -168,7 +170,7 @@ class Client:
                 raise BadReply(str(error)) from error
 
     async def _complete(self, task: Task[Any, Any], meter: Meter, attempts: int, timeout: float) -> str:
-        schema = schema_of(task.shape)
+        schema = schema_of(task.shape, task.longest_lists)
         system = f"{task.instructions}\n\n{DATA_NOTE}\nReply with one JSON object that fits: {json.dumps(schema)}"
         data = json.dumps(task.data, ensure_ascii=False)
         attempt, form, thinks, size = 1, self._form, self._thinks, estimate_tokens(system + data)

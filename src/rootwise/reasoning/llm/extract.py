@@ -12,7 +12,7 @@ from rootwise.reasoning.local.second_opinion import SecondOpinion
 from rootwise.reasoning.protocol import Evidence, Meter, Turn
 from rootwise.records import Area, Attribute, Emotion, LeafKind, Span, wall_clock
 from rootwise.text.periods import iso_period
-from rootwise.text.spans import passages
+from rootwise.text.spans import clauses, passages
 
 INSTRUCTIONS = """\
 You keep the long-term memory of an assistant. From the numbered messages, record what the user reveals about their \
@@ -49,7 +49,7 @@ for 1."""
 
 _EARLIER_CHARS = 700
 _WELL_BORNE, _PARTLY_BORNE = 0.6, 0.25
-_MOST_TRIGGERS, _LONGEST_TRIGGER = 8, 100
+_MOST_LEAVES_A_CLAUSE, _MOST_TRIGGERS, _LONGEST_TRIGGER = 3, 8, 100
 
 
 class Leaf(Shape):
@@ -112,7 +112,8 @@ def plan(batch: Sequence[Piece], check: SecondOpinion, meter: Meter) -> Task[Rep
         return found
 
     room = 1000 + sum(300 + len(piece.text) for piece in batch)
-    return Task(INSTRUCTIONS, entries, Reply, room, read)
+    most_leaves = _MOST_LEAVES_A_CLAUSE * sum(len(clauses(piece.text)) or 1 for piece in batch)
+    return Task(INSTRUCTIONS, entries, Reply, room, read, {"leaves": most_leaves, "triggers": _MOST_TRIGGERS})
 
 
 def _clipped(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -46,7 +46,7 @@ Reply = TypeVar("Reply", bound=Shape)
 Thing = TypeVar("Thing")
 
 
-def schema_of(shape: type[Shape]) -> dict[str, Any]:
+def schema_of(shape: type[Shape], longest_lists: Mapping[str, int]) -> dict[str, Any]:
     """The JSON schema with references written out and without titles, which cost tokens and say nothing."""
     schema = shape.model_json_schema()
 
@@ -55,7 +55,8 @@ def schema_of(shape: type[Shape]) -> dict[str, Any]:
             return node
         if "$ref" in node:
             return plain(schema["$defs"][node["$ref"].rpartition("/")[2]])
-        return {key: plain(value) for key, value in node.items() if key not in ("title", "description", "$defs")}
+        kept = {key: plain(value) for key, value in node.items() if key not in ("title", "description", "$defs")}
+        return kept | {name: kept[name] | {"maxItems": most} for name, most in longest_lists.items() if name in kept}
 
     return dict(plain(schema))
 
