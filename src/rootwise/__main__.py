@@ -9,6 +9,12 @@ def main() -> None:
 
         run(options.get("--db", ""), options["--user"], options.get("--url"))
         return
+    import atexit
+    import gc
+
+    # Loading makes many objects and frees few, so collecting them as often as usual, and again at exit, is wasted time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from rootwise.cli import app
 
     app(prog_name="rootwise")
