@@ -54,7 +54,9 @@ def members(kind):
         yield from (field.name for field in dataclasses.fields(kind))
         return
     for name, member in inspect.getmembers(kind, inspect.isfunction):
-        if name[0] != "_" or (name == "__init__" and kind in (rootwise.Memory, rootwise.OpenAIEmbedder)):
+        if name[0] != "_" or (
+            name == "__init__" and kind in (rootwise.Memory, rootwise.Client, rootwise.OpenAIEmbedder)
+        ):
             arguments = [p for p in inspect.signature(member).parameters.values() if p.name != "self"]
             yield name
             for place, argument in enumerate(arguments):

@@ -7,9 +7,10 @@ from support import ALLERGY, texts
 from test_import_formats import DIABETIC, FLORIST, LEEDS, SAMPLES
 from typer.testing import CliRunner
 
-from rootwise import NotFoundError, Speaker
+from rootwise import NotFoundError
 from rootwise.cli import app
 from rootwise.records import fingerprint
+from rootwise.results import Speaker
 
 CHAT = f"01/02/24, 11:23 - Ana: {ALLERGY}\n03/02/24, 11:23 - Ben: {DIABETIC}\n"
 

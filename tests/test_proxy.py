@@ -85,6 +85,14 @@ def test_hanging_up_stops_the_upstream_and_keeps_the_turn(proxy):
     eventually(lambda: proxy.said()[:1] == ["I live in Leeds. Never end."])
 
 
+def test_headers_name_the_session_or_turn_memory_off(proxy):
+    proxy.chat({"role": "user", "content": "Which snacks are vegan?"}, extra_headers={"X-Rootwise-Memory": "off"})
+    assert ALLERGY not in str(proxy.upstream.requests)
+    proxy.chat(SNACKS, extra_headers={"X-Rootwise-Session": "shopping"})
+    eventually(lambda: proxy.said() == [SNACKS["content"], ANSWER])
+    assert len(proxy.memory.messages(user_id=proxy.user, session_id="shopping")) == 2
+
+
 def test_a_conversation_keeps_one_session_and_is_not_recalled_into_itself(proxy):
     opening = {"role": "user", "content": "My locker number is 4417."}
     proxy.chat(opening)

@@ -1,14 +1,26 @@
+import re
 import subprocess
 import sys
 
+import pytest
 from surface import PINNED, surface
+from test_upkeep import RELEASED
 
 import rootwise
 
 
 def test_the_public_surface_is_the_pinned_one():
-    """Additions are pinned with `python tests/surface.py`. Nothing that was released may leave the file."""
+    """Additions are pinned with `python tests/surface.py`."""
     assert surface() == PINNED.read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("released", sorted(RELEASED.glob("*.surface.txt")), ids=lambda path: path.name)
+def test_nothing_that_was_released_is_gone(released):
+    def names(path):
+        lines = [re.split(r":(?: |$)", line) for line in path.read_text(encoding="utf-8").splitlines()]
+        return {(owner, name) for owner, members in lines for name in ("", *members.split())}
+
+    assert names(released) - names(PINNED) == set()
 
 
 def test_every_error_derives_from_the_base():

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
         Node,
         Person,
         Receipt,
-        Speaker,
         Status,
         Usage,
     )
@@ -51,7 +50,6 @@ __all__ = [
     "Receipt",
     "RootwiseError",
     "Source",
-    "Speaker",
     "Status",
     "StoreError",
     "Usage",

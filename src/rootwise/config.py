@@ -23,7 +23,7 @@ _Seconds = Annotated[float, _Range(0.001)]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Config(RetiredConfig):
-    """Settings for `Memory`. The command line and the server read each from `ROOTWISE_` and its name in capitals.
+    """Settings for `Memory`. The command line and the server read all but `without` from `ROOTWISE_` variables.
 
     Args:
         max_message_chars: The longest message.
