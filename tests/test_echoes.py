@@ -43,6 +43,15 @@ def test_a_reply_of_years_later_is_no_echo(memory, kind):
     assert contents(memory) == ["Your train leaves at noon."]
 
 
+def test_a_much_later_reply_that_shares_an_everyday_word_is_no_echo(memory):
+    memory.add("I let three full trains go past and waited for an empty one.", user_id="ana", at=on(0))
+    later = chat("I moved to Bristol last weekend.", "Congratulations; do the bed first and the rest can wait.")
+    later += chat("Any commuting tips?", "You once waited while three full trains went past, so travel early.")
+    memory.add(later, user_id="ana", at=on(60))
+    memory.forget(message_id=memory.messages(user_id="ana")[0].id, user_id="ana")
+    assert contents(memory) == [turn["content"] for turn in later[:3]]
+
+
 def test_a_reply_keeps_its_answer_to_the_rest_of_the_message(memory):
     turns = chat(f"{ALLERGY} What is the capital of Peru?", "Noted, no peanuts for you. The capital of Peru is Lima.")
     memory.add(turns, user_id="ana", session_id="s")

@@ -39,7 +39,7 @@ class Adapted(nn.Module):
     def __init__(self, base: Base, sizes: Sequence[int], rank: int, frozen: int = 0) -> None:
         super().__init__()
         self.base, self.sizes, self.bfloat16 = base, list(sizes), False
-        self.linears = {name: [torch.tensor(part) for part in affine] for name, affine in base.linears.items()}
+        self.linears = {name: [torch.tensor(part) for part in read()] for name, read in base.linears.items()}
         self.norms = {name: [torch.tensor(part) for part in affine] for name, affine in base.norms.items()}
         self.distances = None if base.distances is None else torch.tensor(base.distances)
         self.adapter = nn.ParameterDict()

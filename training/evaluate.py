@@ -101,6 +101,22 @@ def planted_traits(memory: Memory, split: str) -> Iterator[Outcome]:
                 yield f"Planted traits that become a {level}", found
 
 
+def echoes(memory: Memory) -> Iterator[Outcome]:
+    """Each conversation's fact is forgotten in a dry run. These cases chose the thresholds, and there are no others."""
+    for number, line in enumerate((corpus.DATA / "dev" / "echoes.jsonl").read_text(encoding="utf-8").splitlines()):
+        case, user = json.loads(line), f"e{number}"
+        turns = [{"role": role, "content": text} for role, text, *_ in case["turns"]]
+        ids = memory.add(turns, user_id=user, session_id="s", at=START).message_ids
+        told = next(id_ for id_, turn in zip(ids, turns, strict=True) if case["fact"] in turn["content"])
+        leaves = memory.nodes(user_id=user, level="leaf")
+        for leaf in [leaf for leaf in leaves if leaf.sources[0].message_id == told][:1]:
+            cut = {
+                quote.source.message_id for quote in memory.forget(node_id=leaf.id, user_id=user, dry_run=True).quotes
+            }
+            for id_, (_, _, *labels) in zip(ids, case["turns"], strict=True):
+                yield from ((f"Replies marked {label} that a forget cuts", id_ in cut) for label in labels)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", choices=["dev", "test"])
@@ -115,7 +131,8 @@ def main() -> None:
     labelled = list(human.labelled(human.load(*args.human), args.split)) if args.human else []
     outcomes: dict[str, list[bool]] = {}
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "memory.db") as memory:
-        for measure in (disclosures(memory, labelled), updates(memory, args.split), planted_traits(memory, args.split)):
+        measures = [disclosures(memory, labelled), updates(memory, args.split), planted_traits(memory, args.split)]
+        for measure in [*measures, *([echoes(memory)] if args.split == "dev" else [])]:
             for name, outcome in measure:
                 outcomes.setdefault(name, []).append(outcome)
         if labelled:

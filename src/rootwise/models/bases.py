@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,13 +22,16 @@ class Affine(NamedTuple):
 
 @dataclass(frozen=True)
 class Base:
-    """`linears` and `norms` are named like "3.query". `distances` embeds how far apart two tokens are, if used."""
+    """`linears` and `norms` are named like "3.query". `distances` embeds how far apart two tokens are, if used.
+
+    Each of `linears` is read when it is called, so that they need not all be in memory at full precision.
+    """
 
     layers: int
     heads: int
     epsilon: float
     embed: Callable[[Sequence[int], Sequence[int]], Floats]
-    linears: Mapping[str, Affine]
+    linears: Mapping[str, Callable[[], Affine]]
     norms: Mapping[str, Affine]
     distances: Floats | None = None
 
@@ -61,29 +65,32 @@ def minilm_base() -> Base:
         return words + places + restored("embeddings.token_type_embeddings.weight", segments)
 
     names = {name: f"attention.self.{name}" for name in _PROJECTIONS} | _SHARED_LINEARS
-    linears = {key: linear(path) for key, path in _by_layer(6, names).items()}
+    linears = {key: partial(linear, path) for key, path in _by_layer(6, names).items()}
     return Base(6, 12, 1e-12, embed, linears, _norms(6, stored.__getitem__))
 
 
 def deberta_base() -> Base:
     from safetensors import safe_open
 
-    file: Any = safe_open(DEBERTA.fetch(DEBERTA.weights), "np")
+    def opened() -> Any:
+        return safe_open(DEBERTA.fetch(DEBERTA.weights), "np")
 
+    # The file is opened for each tensor, so that its pages leave memory again.
     def stored(name: str) -> Floats:
-        values: Floats = file.get_tensor(f"deberta.{name}")
+        values: Floats = opened().get_tensor(f"deberta.{name}")
         return values
 
+    def linear(path: str) -> Affine:
+        return Affine(stored(f"{path}.weight").T, stored(f"{path}.bias"))
+
     # Two thirds of the file is this table. It stays on disk, and only the rows in use are read.
-    words = file.get_slice("deberta.embeddings.word_embeddings.weight")
+    words = opened().get_slice("deberta.embeddings.word_embeddings.weight")
 
     def embed(ids: Sequence[int], segments: Sequence[int]) -> Floats:
         return np.concatenate([words[id_ : id_ + 1] for id_ in ids])
 
     names = {name: f"attention.self.{name}_proj" for name in _PROJECTIONS} | _SHARED_LINEARS
-    linears = {
-        key: Affine(stored(f"{path}.weight").T, stored(f"{path}.bias")) for key, path in _by_layer(12, names).items()
-    }
+    linears = {key: partial(linear, path) for key, path in _by_layer(12, names).items()}
     distances = stored("encoder.rel_embeddings.weight")
     distances = (distances - distances.mean(1, keepdims=True)) / distances.std(1, keepdims=True)
     distances = distances * stored("encoder.LayerNorm.weight") + stored("encoder.LayerNorm.bias")

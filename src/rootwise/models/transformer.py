@@ -20,8 +20,12 @@ class Transformer:
     """`adapter` holds two thin matrices for each linear map that training changed, such as "3.query.in" and ".out"."""
 
     def __init__(self, base: Base, adapter: Mapping[str, Floats]) -> None:
+        import onnxruntime
+
         self._embed = base.embed
-        self._session = _Graph(base, adapter).session()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(_Graph(base, adapter).model(), options, ["CPUExecutionProvider"])
 
     def states(self, ids: Sequence[int], segments: Sequence[int]) -> Floats:
         """A vector for each token."""
@@ -34,12 +38,15 @@ class _Graph:
     """Each method adds the nodes of one step, and returns the name of its result."""
 
     def __init__(self, base: Base, adapter: Mapping[str, Floats]) -> None:
-        self._base, self._adapter = base, adapter
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        from onnx import helper
 
-    def session(self) -> Any:
-        import onnxruntime
+        self._base, self._adapter = base, adapter
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        # The graph grows in place, since the library's helpers would copy every weight twice.
+        empty = helper.make_graph([], "transformer", [], [])
+        self._model = helper.make_model(empty, opset_imports=operators, ir_version=9)
+
+    def model(self) -> bytes:
         from onnx import TensorProto, helper
 
         states = self._norm("embedded", "input")
@@ -51,30 +58,27 @@ class _Graph:
             hidden = self._op("Gelu", self._linear(states, f"{layer}.up"))
             states = self._norm(self._op("Add", self._linear(hidden, f"{layer}.down"), states), f"{layer}.output")
         first, last = (helper.make_tensor_value_info(n, TensorProto.FLOAT, ["n", WIDTH]) for n in ("embedded", states))
-        graph = helper.make_graph(self._nodes, "transformer", [first], [last], self._constants)
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=operators, ir_version=9)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        self._model.graph.input.append(first)
+        self._model.graph.output.append(last)
+        return bytes(self._model.SerializeToString())
 
     def _op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         from onnx import helper, numpy_helper
 
-        names = []
+        names, nodes, constants = [], self._model.graph.node, self._model.graph.initializer
         for value in inputs:
             if not isinstance(value, str):
-                self._constants.append(numpy_helper.from_array(value, f"constant{len(self._constants)}"))
-            names.append(value if isinstance(value, str) else self._constants[-1].name)
-        result = f"step{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [result], **attributes))
+                constants.append(numpy_helper.from_array(value, f"constant{len(constants)}"))
+            names.append(value if isinstance(value, str) else constants[-1].name)
+        result = f"step{len(nodes)}"
+        nodes.append(helper.make_node(kind, names, [result], **attributes))
         return result
 
     def _norm(self, states: str, name: str) -> str:
         return self._op("LayerNormalization", states, *self._base.norms[name], epsilon=self._base.epsilon)
 
     def _merged(self, name: str) -> Affine:
-        weight, bias = self._base.linears[name]
+        weight, bias = self._base.linears[name]()
         if f"{name}.in" in self._adapter:
             weight = weight + self._adapter[f"{name}.in"] @ self._adapter[f"{name}.out"]
         return Affine(weight, bias)

@@ -60,13 +60,13 @@ class Fact:
         """Whether a sentence of a reply owes more to this fact than to the request that it answers.
 
         `said_elsewhere` has the terms of the user's other messages, from which the reply may have taken a word.
-        Far from the fact, only a sentence that shares a word with it is considered.
+        Far from the fact, a sentence must share a word with it and be much like it, since some are alike by chance.
         """
         shared = self.shared_terms(sentence)
         own = shared.difference(said_elsewhere)
         if own & self.telling:
             return True
-        if not (shared or nearby) or (alike := self.similarity(sentence)) < _PARAPHRASE:
+        if not (shared or nearby) or (alike := self.similarity(sentence)) < (_PARAPHRASE if nearby else _MENTION):
             return False
         if addresses_listener(sentence) and (own or alike >= _MENTION):
             return True
