@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import hf_hub_download
-from support import ALLERGY, REPAIRS, on, tell
+from support import ALLERGY, REPAIRS, on, tell, texts
 from tokenizers import Tokenizer
 
 from rootwise import InputError, Memory
@@ -47,6 +47,28 @@ def test_a_request_that_singles_out_a_message_by_rare_words_gets_it(memory):
         " Suggest restaurants and keep it cheap."
     )
     assert reply["content"] in memory.recall(request, user_id="ana", budget=150, now=on(400)).text
+
+
+def test_a_long_lookup_gets_each_thing_that_it_lists_though_it_reads_as_a_request(memory):
+    memory.import_chats(Path(__file__).parents[1] / "benchmarks" / "data" / "tomas.jsonl", user_id="ana")
+    events = [
+        "Odile locked the heavy iron gate of the orchard at dusk with her grandfather's key.",
+        "The miller sold his mule.",
+        "A stork nested on the chimney.",
+    ]
+    tell(memory, events)
+    request = (
+        "Arrange these in order for a wall chart: Odile locks the heavy iron gate of the orchard at dusk with her "
+        "grandfather's key, the sale of the mule, and the stork's nest."
+    )
+    assert [event for event in events if event not in memory.recall(request, user_id="ana").text] == []
+
+
+def test_notes_about_the_user_do_not_make_their_own_name_a_topic(memory):
+    for day, value in enumerate(["patience", "honesty", "friendship", "curiosity", "fairness", "loyalty", "kindness"]):
+        note = f"Imre Varga has long valued {value} in other people."
+        memory.add({"role": "user", "origin": "imported", "content": note}, user_id="ana", at=on(30 * day))
+    assert len(texts(memory)) > 3 and not any("Varga" in text for text in texts(memory, "pattern"))
 
 
 def test_a_question_about_character_gets_a_path_as_deep_as_the_budget_allows(memory):

@@ -7,7 +7,7 @@ from rootwise.recall.query import Query
 from rootwise.vectors import stack
 
 # How near a request must be to an instruction's subject, and how far it may fall short of the nearest instruction.
-_APPLIES, _MARGIN, _SIMILARITY_WEIGHT = 0.22, 0.15, 0.3
+_APPLIES, _MARGIN, _SIMILARITY_WEIGHT = 0.16, 0.15, 0.3
 _MOST_MATCHED = 3
 # The importance that an instruction needs. The tagger's includes its doubt, and a language model's does not.
 _SURE, _SURE_LOCALLY = 0.5, 0.85

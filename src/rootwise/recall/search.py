@@ -92,12 +92,12 @@ def search(index: Index, query: Query, wording: Wording, count: int) -> Matches:
         return Matches()
     chances, assured = np.zeros_like(scores), _plain_shares(corpus, query.text, meaning, words, mask)
     chances[rows] = _chances(corpus, query.text, rows, scores[rows], evidence[rows])
-    assured[evidence < _PLAIN_EVIDENCE] = 0
+    singled_out = _is_singled_out(words.own, len(scores))
+    assured[(evidence < _PLAIN_EVIDENCE) & ~singled_out] = 0
     # The pool is larger than any context, so that the shares are fair. Its tail would never be shown.
     rows = np.union1d(rows, np.flatnonzero(assured))
     rows = rows[best(np.maximum(chances[rows], assured[rows]), count // 2)]
-    singled_out = _is_singled_out(words.own[rows], len(scores))
-    hits = map(Hit, *(column.tolist() for column in (rows, chances[rows], evidence[rows], singled_out, assured[rows])))
+    hits = map(Hit, rows.tolist(), *(column[rows].tolist() for column in (chances, evidence, singled_out, assured)))
     return Matches(list(hits), words.rarities, near_leaves)
 
 

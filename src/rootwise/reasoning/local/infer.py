@@ -86,7 +86,10 @@ class Inferrer:
             return topic_pattern(theme.removeprefix(TOPIC)), (theme,)
         if cluster.pattern:
             return (cluster.pattern.text, ()) if cluster.pattern.text.startswith(TALKS_ABOUT) else None
-        subject = None if cluster.mixed else self._subject([leaf.text for leaf in cluster.leaves])
+        # Notes by someone else share the user's own name, and do not show what the user talks about.
+        subject = (
+            None if cluster.mixed else self._subject([leaf.text for leaf in cluster.leaves if leaf.stated_by_user])
+        )
         return (topic_pattern(subject), ()) if subject else None
 
     def _subject(self, texts: Sequence[str]) -> str | None:
