@@ -8,7 +8,7 @@ import human
 from rootwise.reasoning.local.sentences import topic_pattern
 
 Pair = tuple[str, str, str]
-_UNRELATED_PAIRS = 1600
+_UNRELATED_PAIRS, _LONGEST_MESSAGE = 2000, 230
 
 
 class JudgeData:
@@ -26,12 +26,17 @@ class JudgeData:
         self.verdicts = corpus.read("train", "verdicts", corpus.verdict)
         for label, reference, sentence in corpus.read("labels", "verdicts", corpus.verdict):
             self.verdicts.append((label, human.quoted(texts, reference), sentence))
-        marks = [
-            (m.text[k.start : k.end], k.tags) for m in corpus.read("train", "messages", corpus.marked) for k in m.marks
-        ]
+        messages = corpus.read("train", "messages", corpus.marked)
+        marks = [(m.text[mark.start : mark.end], mark.tags) for m in messages for mark in m.marks]
         weighty = [(text, tags) for text, tags in marks if tags.get("weight", {1}) != {1}]
         self.facts = [(text, tags["area"]) for text, tags in weighty if tags["kind"] != {"event"}]
         self.changes = [(text, tags["area"]) for text, tags in weighty if tags["kind"] == {"event"}]
+        # A leaf can be a whole run-on message, or tell a fact obliquely.
+        whole = [(m.text, m.marks[0].tags) for m in messages if len(m.marks) == 1 and len(m.text) < _LONGEST_MESSAGE]
+        oblique = [(text, tags) for tags, text, _ in corpus.read("train", "bears", corpus.bears)]
+        for entry in corpus.entries("train", "circumstances"):
+            oblique += [(text, corpus.tags(entry.heading[1])) for text in entry.lines]
+        self.statements = [(text, tags["area"]) for text, tags in (*whole, *oblique) if "area" in tags]
         self.traits = {entry.heading[0]: entry for entry in corpus.entries("train", "traits")}
         self.topics = corpus.entries("train", "topics")
 
@@ -45,12 +50,15 @@ class JudgeData:
 
     def _unrelated(self, rng: random.Random) -> list[corpus.Update]:
         """A change in one part of a life beside a fact from another. Without these, any news would retire any fact."""
+        drawn = [
+            (rng.choice(earlier), rng.choice(later))
+            for earlier, later in ((self.facts, self.changes), (self.statements, self.statements))
+            for _ in range(_UNRELATED_PAIRS)
+        ]
         return [
-            corpus.Update("adds", "-", "-", fact, change)
-            for (fact, area), (change, changed_area) in zip(
-                rng.choices(self.facts, k=_UNRELATED_PAIRS), rng.choices(self.changes, k=_UNRELATED_PAIRS), strict=True
-            )
-            if area != changed_area
+            corpus.Update("adds", "-", "-", first, second)
+            for (first, first_area), (second, second_area) in drawn
+            if first_area != second_area
         ]
 
     def _catalogued(self, rng: random.Random) -> list[Pair]:

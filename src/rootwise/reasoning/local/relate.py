@@ -20,10 +20,12 @@ from rootwise.vectors import from_bytes
 # The probability that a repeat and a conflict need.
 _REPEAT, _CONFLICT = 0.7, 0.7
 # The odds that a change needs: so many, and one more for each leaf in the history, up to a long one.
-_LEAST_ODDS, _LONG_HISTORY = 5, 300
+_LEAST_ODDS, _LONG_HISTORY = 1, 300
 _MOST_JUNK = 0.4
 # Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
 _SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
+# Below this importance, one minor remark does not retire another.
+_WORTH_UPDATING = 0.4
 
 
 def similarity(one: Leaf, other: Leaf) -> float:
@@ -70,7 +72,9 @@ def _may_change(earlier: Leaf, later: Leaf, history_size: int) -> bool:
         return False
     if history_size < _SHORT_HISTORY:
         return True
-    return similarity(earlier, later) >= (_RELATED if earlier.worth_showing or later.worth_showing else _CLOSE)
+    if earlier.worth_showing or later.worth_showing:
+        return similarity(earlier, later) >= _RELATED
+    return earlier.importance >= _WORTH_UPDATING and similarity(earlier, later) >= _CLOSE
 
 
 def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
