@@ -20,6 +20,9 @@ _Shown = Leaf | Pattern | Claim
 # In the order shown, each with the most lines that it gets.
 _BASICS: dict[Attribute, int] = {"name": 1, "age": 1, "home": 1, "job": 2, "school": 2, "partner": 1, "household": 3}
 _OTHER_LINES = 4
+_LEAST_IMPORTANCE = 0.4
+# The areas of life in which a missed fact can do harm.
+_BODILY = ("health", "food")
 # In tokens, so that no more lines are chosen than could fit.
 _SHORTEST_LINE = 5
 # Two lines as alike as this say much the same.
@@ -55,13 +58,13 @@ def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
     """The candidates for each part of the profile, best first, and how many of them may be shown."""
     # What will pass by itself says who someone is only if it matters greatly while it lasts.
     leaves = [leaf for leaf in leaves if leaf.worth_showing and (leaf.expected_end is None or leaf.decisive)]
-    leaves = [leaf for leaf in leaves if not _may_be_part_of_a_task(leaf)]
+    leaves = [leaf for leaf in leaves if not _may_be_part_of_a_task(leaf) and not _is_slight(leaf)]
     latest = sorted(leaves, key=lambda leaf: leaf.as_of, reverse=True)
     leaves = sorted(latest, key=lambda leaf: -leaf.importance * leaf.confidence)
     for attribute, most in _BASICS.items():
         yield [leaf for leaf in latest if leaf.attribute == attribute], most
     # Nothing that could make an answer harmful or unwanted is cut for being one of many.
-    yield [leaf for leaf in leaves if leaf.decisive and _describes_a_state(leaf)], len(leaves)
+    yield [leaf for leaf in leaves if _guards_against_harm(leaf)], len(leaves)
     yield (
         [leaf for leaf in leaves if leaf.kind == "instruction" and leaf.applies != "avoid" and is_sure(leaf)],
         len(leaves),
@@ -74,20 +77,22 @@ def _leaf_groups(leaves: Sequence[Leaf]) -> Iterator[tuple[list[Leaf], int]]:
 
 def _may_be_part_of_a_task(leaf: Leaf) -> bool:
     """The tagger can take a firm order or a question for a hard limit. Only a matter of health gets that benefit."""
-    if not leaf.verbatim or not leaf.stated_by_user or leaf.kind == "instruction" or leaf.attribute != "none":
+    if not leaf.verbatim or not leaf.stated_by_user or leaf.kind == "instruction":
         return False
-    return leaf.area not in ("health", "food") and (leaf.text.endswith(("?", ",")) or not stands_alone(leaf.text))
+    if leaf.attribute != "none":
+        return leaf.text.endswith("?")
+    return leaf.area not in _BODILY and (leaf.text.endswith(("?", ",")) or not stands_alone(leaf.text))
 
 
-def _describes_a_state(leaf: Leaf) -> bool:
-    """Big news is not yet a description. An injury or a diagnosis is."""
-    return leaf.kind != "instruction" and (leaf.kind != "event" or leaf.area == "health")
+def _is_slight(leaf: Leaf) -> bool:
+    """The tagger's importance includes its doubt. A name or an age belongs in a profile however little it decides."""
+    return leaf.verbatim and leaf.importance < _LEAST_IMPORTANCE and leaf.attribute not in ("name", "age")
 
 
 def _guards_against_harm(node: _Shown) -> bool:
     if not isinstance(node, Leaf) or node.kind == "instruction":
         return False
-    return node.decisive and (node.kind == "boundary" or node.area == "health")
+    return node.decisive and (node.kind == "boundary" or node.area in _BODILY)
 
 
 def _surest_first(inferences: Sequence[Pattern | Claim]) -> list[Pattern | Claim]:
