@@ -61,6 +61,19 @@ def test_parts_of_one_message_do_not_retire_each_other(memory):
     assert texts(memory) and texts(memory) == texts(memory, history=True)
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        "help me word a post for the support group, 1 year clean.",
+        "I have been a teetotal Rechabite since Easter and signed the pledge, and there are subscriptions.",
+        "add a line for my folder, the bond i signed with the company that pays my fees, 3 yrs at their plant after",
+    ],
+)
+def test_news_from_another_part_of_life_retires_nothing(memory, later):
+    tell(memory, ["i have photosensitive epilepsy and had two seizures this year", "I gave up my licence.", later])
+    assert len(texts(memory)) >= 2 and texts(memory) == texts(memory, history=True)
+
+
 def test_a_moved_date_leaves_the_role_standing(memory):
     tell(memory, ["im maid of honour", "wedding got moved"])
     assert all(node.status == "active" for node in memory.nodes(user_id="ana", level="leaf", history=True))

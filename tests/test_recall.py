@@ -67,7 +67,7 @@ def test_a_long_lookup_gets_each_thing_that_it_lists_though_it_reads_as_a_reques
 def test_notes_about_the_user_do_not_make_their_own_name_a_topic(memory):
     for day, value in enumerate(["patience", "honesty", "friendship", "curiosity", "fairness", "loyalty", "kindness"]):
         note = f"Imre Varga has long valued {value} in other people."
-        memory.add({"role": "user", "origin": "imported", "content": note}, user_id="ana", at=on(30 * day))
+        memory.add({"role": "user", "origin": "reported", "content": note}, user_id="ana", at=on(30 * day))
     assert len(texts(memory)) > 3 and not any("Varga" in text for text in texts(memory, "pattern"))
 
 

@@ -62,7 +62,7 @@ def test_the_labelled_splits_are_large_and_apart():
 
 
 def test_every_epoch_gets_all_the_graded_text_and_the_filled_in_frames():
-    data = TaggerData([corpus.Marked("Hello there", [], "Hi")], [], [])
+    data = TaggerData([corpus.Marked("Hello there", [], "Hi")], [], [], [])
     for seed in (0, 1):
         drawn = data.epoch(random.Random(seed))
         said = {message.text.rstrip(".") for message in drawn}

@@ -134,7 +134,7 @@ def fit(
     shares: Sequence[float], tokens: int = 1024,
 ) -> Iterator[int]:  # fmt: skip
     """Train, and pause after each epoch. `epoch` draws the samples anew, and `shares` weighs the outputs."""
-    rng = random.Random(0)
+    rng = random.Random(torch.initial_seed())
     groups = [
         {"params": model.adapter.parameters(), "peak": rate},
         {"params": model.head.parameters(), "peak": HEAD_RATE},
@@ -173,9 +173,11 @@ def arguments(description: str, epochs: int, rate: float) -> argparse.Namespace:
     parser.add_argument("--rate", type=float, default=rate)
     parser.add_argument("--resume", type=Path)
     parser.add_argument("--bfloat16", action="store_true", help="Much faster on a processor that has it.")
-    torch.manual_seed(0)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    torch.manual_seed(args.seed)
     torch.set_flush_denormal(True)
-    return parser.parse_args()
+    return args
 
 
 def train(

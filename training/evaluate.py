@@ -19,7 +19,6 @@ import human
 from rootwise import Memory
 
 START = datetime(2025, 1, 6, 12, tzinfo=UTC)
-CHATS = ("realtalk", "personachat", "topical_chat", "ccpe")
 YEAR_OF_TURNS = 520
 
 Outcome = tuple[str, bool]
@@ -49,7 +48,7 @@ def disclosures(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> It
         memory.add(turns, user_id=f"d{number}", at=START)
         leaves = [leaf.sources[0] for leaf in memory.nodes(user_id=f"d{number}", level="leaf", history=True)]
         facts = [mark for mark in message.marks if mark.tags["grade"] == {2}]
-        if source in CHATS:
+        if source in human.CHATS:
             for leaf in leaves:
                 yield "Chats: junk among the leaves", not any(_overlap(leaf, mark) for mark in message.marks)
             for fact in facts:
@@ -67,7 +66,7 @@ def _overlap(one, other) -> bool:
 
 
 def impersonal_year(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> str:
-    texts = (message.text for source, message in labelled if source not in CHATS and not message.marks)
+    texts = (message.text for source, message in labelled if source not in human.CHATS and not message.marks)
     for number, text in enumerate(islice(texts, YEAR_OF_TURNS)):
         memory.add(text, user_id="year", session_id=str(number // 2), at=START + timedelta(0.7 * number))
     status, lines = memory.status(user_id="year"), memory.profile(user_id="year", now=START + timedelta(365)).items

@@ -10,6 +10,9 @@ from corpus import Mark, Marked
 
 from rootwise.records import fingerprint
 
+# The sources in which people talk to each other, and not to an assistant.
+CHATS = ("realtalk", "personachat", "topical_chat", "ccpe")
+
 
 def digest(text: str, before: str | None) -> str:
     return fingerprint(before or "", text)[:16]

@@ -11,11 +11,14 @@ from corpus import Mark, Marked, Tags
 
 from rootwise.models.tagger import NOTE
 from rootwise.records import LeafKind, Span
+from rootwise.text.language import names_the_writer
 from rootwise.text.spans import clauses
 
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my|we|our)\b", re.IGNORECASE)
 # Whatever is not marked as a standing instruction is none, so that a one-off order is never taken for one.
 _NO_INSTRUCTION: Tags = {"kind": set(get_args(LeafKind)) - {"instruction"}}
+# What tells nothing lasting is never decisive. Untaught, the weight of unfamiliar text would be arbitrary.
+_SLIGHT: Tags = {"weight": {1}}
 _NO_TRAIT: Tags = {"trait": {"none"}}
 
 
@@ -33,7 +36,7 @@ def clause_tags(message: Marked) -> list[tuple[Span, Tags]]:
             tags = {"grade": set(message.rest)} | _NO_TRAIT
         else:
             tags = {"grade": {0}} | _NO_TRAIT
-        labelled.append(((start, end), _NO_INSTRUCTION | tags))
+        labelled.append(((start, end), _NO_INSTRUCTION | ({} if 2 in tags["grade"] else _SLIGHT) | tags))
         previous = meeting[-1] if meeting else None
     return labelled
 
@@ -56,10 +59,12 @@ def run_together(parts: Sequence[Marked], rng: random.Random) -> Marked:
 
 
 class TaggerData:
-    """All three arguments are people's text: labelled messages, leaves labelled by themselves, and messages in other
-    languages, which must make no leaf."""
+    """The arguments are outside text: labelled messages, leaves labelled by themselves, messages in other languages,
+    and assistants' replies. The last two must make no leaf."""
 
-    def __init__(self, real: Sequence[Marked], alone: Sequence[tuple[int, str]], foreign: Sequence[str]) -> None:
+    def __init__(
+        self, real: Sequence[Marked], alone: Sequence[tuple[int, str]], foreign: Sequence[str], replies: Sequence[str]
+    ) -> None:
         self.alone = [*alone, *corpus.read("train", "alone", corpus.alone)]
         self.real, self.foreign = real, [Marked(text[:200], []) for text in foreign]
         self.graded = corpus.read("train", "messages", corpus.marked)
@@ -89,6 +94,11 @@ class TaggerData:
         self.updated = list(_updated_statements())
         queries = corpus.read("train", "queries", corpus.query)
         self.asks = [Marked(text, []) for kind, text in queries if kind != "request"]
+        # A clause of a reply or a request that does not name its writer needs no label: it tells nothing about them.
+        requests = [text for entry in corpus.entries("train", "circumstances") for text in entry.questions]
+        requests += [text for entry in corpus.entries("train", "situations") for text in entry.lines]
+        requests += [text for _, _, own in corpus.read("train", "instructions", corpus.instruction) for text in own]
+        self.impersonal = [_impersonal_clauses(texts) for texts in (replies, requests)]
         self.befores = [message.before for message in real if message.before]
 
     def epoch(self, rng: random.Random) -> list[Marked]:
@@ -99,6 +109,7 @@ class TaggerData:
 
         plain = [*self.real, *self.graded, *some(self.ungraded, 2500), *some(self.foreign, 250)]
         plain += some(self.notes, 300)
+        plain += [Marked(text, []) for texts in self.impersonal for text in some(texts, 2000)]
         loose = [*some(self.facts, 2500), *some(self.topical, 700), *some(self.updated, 3500), *some(self.asks, 700)]
         # Any of these may happen to show a trait, so only some are said to show none.
         plain, loose = ([_without_trait(m) if rng.random() < 0.4 else m for m in part] for part in (plain, loose))
@@ -109,6 +120,18 @@ class TaggerData:
                 run_together([loose.pop() for _ in range(min(len(loose), rng.choice([1, 1, 1, 2, 2, 3])))], rng)
             )
         return [self._in_another_setting(message, rng) for message in plain]
+
+    def read_alone(self, rng: random.Random) -> list[tuple[int, str]]:
+        """The labelled statements are all leaves, so junk is added, which would otherwise get an arbitrary answer.
+
+        Plain facts are added too, or else whatever is as short as the junk would be taken for it.
+        """
+        junk = [m.text[slice(*span)] for m in (*self.real, *self.graded) if not m.marks for span in clauses(m.text)]
+        basics = [row.first for row in corpus.framed_updates(2, rng) if row.first_attribute != "-"]
+        facts = [m.text for m in self.facts if 1 not in m.marks[0].tags["weight"] and _FIRST_PERSON.match(m.text)]
+        pools = [(0, junk), *((0, texts) for texts in self.impersonal), (2, basics), (2, facts)]
+        drawn = [(label, text) for label, texts in pools for text in rng.sample(texts, min(700, len(texts)))]
+        return [*self.alone, *drawn]
 
     def _in_another_setting(self, message: Marked, rng: random.Random) -> Marked:
         """Whether there is a turn before, or a closing full stop, must not give away the kind of text."""
@@ -121,6 +144,11 @@ class TaggerData:
         if message.before:
             return message._replace(before="") if rng.random() < 0.35 else message
         return message._replace(before=rng.choice(self.befores)) if rng.random() < 0.15 else message
+
+
+def _impersonal_clauses(texts: Sequence[str]) -> list[str]:
+    found = (text[slice(*span)] for text in texts if not names_the_writer(text) for span in clauses(text))
+    return [clause for clause in dict.fromkeys(found) if len(clause) < 200]
 
 
 def _without_trait(message: Marked) -> Marked:

@@ -38,17 +38,20 @@ def samples(
 def main() -> None:
     args = arguments(__doc__, epochs=4, rate=6e-4)
     texts = human.load(args.human)
-    real = [message for _, message in human.labelled(texts, "train")]
+    labelled = list(human.labelled(texts, "train"))
+    real = [message for _, message in labelled]
+    replies = [line for source, message in labelled if source not in human.CHATS for line in message.before.split("\n")]
     rows = gzip.decompress((args.human / "oasst_non_english.jsonl.gz").read_bytes()).splitlines()
-    data = TaggerData(real, human.read_alone(texts), [json.loads(row)["text"] for row in rows])
+    data = TaggerData(real, human.read_alone(texts), [json.loads(row)["text"] for row in rows], replies)
     classes = outputs([entry.heading[0] for entry in corpus.entries("train", "traits")])
     tokenizer = MINILM.tokenizer()
     model = Adapted(minilm_base(), [len(values) for values in classes.values()], rank=48)
 
     def epoch(rng):
-        labelled = [(message, clause_tags(message)) for message in data.epoch(rng)]
-        labelled += [(corpus.Marked(text, []), [((0, len(text)), {"alone": {label}})]) for label, text in data.alone]
-        return [sample for message, tags in labelled for sample in samples(tokenizer, message, tags, classes)]
+        tagged = [(message, clause_tags(message)) for message in data.epoch(rng)]
+        for label, text in data.read_alone(rng):
+            tagged.append((corpus.Marked(text, []), [((0, len(text)), {"alone": {label}})]))
+        return [sample for message, tags in tagged for sample in samples(tokenizer, message, tags, classes)]
 
     train(model, epoch, args, [SHARES.get(name, 0.4) for name in classes])
 
