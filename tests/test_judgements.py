@@ -144,5 +144,5 @@ def test_a_list_marker_is_no_part_of_a_leaf(memory):
 
 def test_a_firm_order_about_the_task_in_hand_is_no_line_of_a_profile(memory):
     orders = ["The headline cant go over eight words", "make the second speaker sound more relaxed"]
-    tell(memory, ["I live in Leeds.", *orders])
+    tell(memory, ["I live in Leeds.", *orders, "give me a thank you text a 12 year old wont call cringe"])
     assert [item.text for item in memory.profile(user_id="ana").items] == ["I live in Leeds."]

@@ -126,7 +126,8 @@ class TaggerData:
 
         Plain facts are added too, or else whatever is as short as the junk would be taken for it.
         """
-        junk = [m.text[slice(*span)] for m in (*self.real, *self.graded) if not m.marks for span in clauses(m.text)]
+        # "I am a nurse" is junk only inside a role-play, so such clauses are left out.
+        junk = _impersonal_clauses([message.text for message in (*self.real, *self.graded) if not message.marks])
         basics = [row.first for row in corpus.framed_updates(2, rng) if row.first_attribute != "-"]
         facts = [m.text for m in self.facts if 1 not in m.marks[0].tags["weight"] and _FIRST_PERSON.match(m.text)]
         pools = [(0, junk), *((0, texts) for texts in self.impersonal), (2, basics), (2, facts)]

@@ -15,7 +15,7 @@ from rootwise.text.safety import CLOSING, OPENING
 # Once less than this is left, or this many lines in a row have not fitted, packing stops.
 _SMALLEST_LINE, _MISSES = 6, 8
 # What a line must be worth for each of its characters. It doubles by the time that a context is so many tokens long.
-_CHARACTER_COST, _LONG_CONTEXT = 2.4e-6, 225
+_CHARACTER_COST, _LONG_CONTEXT = 2.55e-6, 225
 _INSTRUCTIONS_SHARE = 0.5
 
 

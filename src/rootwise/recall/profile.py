@@ -13,7 +13,7 @@ from rootwise.recall.off_limits import brought_up_by, topics_in
 from rootwise.recall.pack import pack
 from rootwise.records import Attribute
 from rootwise.results import Context
-from rootwise.text.language import stands_alone
+from rootwise.text.language import opens_with_a_request, stands_alone
 from rootwise.vectors import from_bytes, stack
 
 _Shown = Leaf | Pattern | Claim
@@ -81,7 +81,8 @@ def _may_be_part_of_a_task(leaf: Leaf) -> bool:
         return False
     if leaf.attribute != "none":
         return leaf.text.endswith("?")
-    return leaf.area not in _BODILY and (leaf.text.endswith(("?", ",")) or not stands_alone(leaf.text))
+    asks = leaf.text.endswith(("?", ",")) or opens_with_a_request(leaf.text)
+    return leaf.area not in _BODILY and (asks or not stands_alone(leaf.text))
 
 
 def _is_slight(leaf: Leaf) -> bool:

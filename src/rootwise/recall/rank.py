@@ -18,7 +18,7 @@ MATCHES = "matches the query"
 _LEAST_ROUTE_SHARE, _LEAST_CHARACTER_SHARE = 0.04, 0.2
 # Of the softmax that turns strengths into shares.
 _BEARING_TEMPERATURE = 0.08
-_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 2.5, 0.3, 2.0
+_IMPORTANCE_BONUS, _SIMILARITY_BONUS, _PERSON_BONUS = 3.2, 0.2, 2.0
 # A leaf that bears on a request this strongly is as likely as not to matter at all.
 _LEAST_BEARING, _SOFTNESS = 0.15, 0.015
 # The bar rises for a query that is hardly a request, stays within a margin of the best leaf, and rises for the past.
@@ -26,7 +26,7 @@ _DOUBT, _MARGIN, _PAST_DOUBT = 0.3, 0.45, 0.2
 # A leaf needs this share, and so many times what it would get if all were equal. In a tiny tree, that is capped.
 _LEAST_LEAF_SHARE, _LEAST_LIFT, _ENOUGH_SHARE = 0.01, 1.0, 0.08
 # A request also needs what the user has said on its very topic, and so does any query that the router is unsure of.
-_ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.1, 0.2
+_ON_TOPIC, _ON_TOPIC_NEED, _ASSISTANT_NEED = 0.45, 0.05, 0.4
 # What is left of a leaf's value when it is in the past, and when it is only hearsay.
 _PAST_SHARE, _HEARSAY_SHARE = 0.25, 0.7
 _NEAR_TASTE, _TASTE_NEED = 0.4, 0.02

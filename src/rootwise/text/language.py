@@ -77,6 +77,11 @@ def stands_alone(text: str) -> bool:
     return names_the_writer(text) and not re.match(r"(?:that|this|those|these|its?|they|she|he)\b", text, re.IGNORECASE)
 
 
+def opens_with_a_request(text: str) -> bool:
+    """As in "give me" or "please help us"."""
+    return bool(re.match(r"(?:please )?(?!for |to )\w+ (?:me|us)\b", text, re.IGNORECASE))
+
+
 def names_the_writer(text: str) -> bool:
     return bool(_THE_WRITER.search(text))
 

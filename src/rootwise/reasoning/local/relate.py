@@ -20,7 +20,9 @@ from rootwise.vectors import from_bytes
 # The probability that a repeat and a conflict need.
 _REPEAT, _CONFLICT = 0.7, 0.7
 # The odds that a change needs: so many, and one more for each leaf in the history, up to a long one.
-_LEAST_ODDS, _LONG_HISTORY = 1, 300
+_LEAST_ODDS, _LONG_HISTORY = 3, 300
+# How much surer it must be when an unclear or minor remark would retire a decisive fact.
+_CAUTION = 5
 _MOST_JUNK = 0.4
 # Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
 _SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
@@ -44,7 +46,10 @@ def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) 
     if not may_repeat and not may_change:
         return "adds"
     _, repeats, conflicts, replaces = bundle.judge().relation(earlier.text, later.text)
-    if may_change and replaces >= (_LEAST_ODDS + length) * (1 - replaces) and not _may_be_junk(bundle, later):
+    odds = _LEAST_ODDS + length
+    if earlier.decisive and not later.worth_showing:
+        odds *= _CAUTION
+    if may_change and replaces >= odds * (1 - replaces) and not _may_be_junk(bundle, later):
         return "replaces"
     if may_repeat and repeats >= _REPEAT:
         return "repeats"
