@@ -53,6 +53,15 @@ def test_what_is_off_limits_comes_with_the_wish_where_ignoring_it_could_do_harm(
     assert not any("peanut" in line for line in shown(memory, "Which novel should I read next?"))
 
 
+def test_an_aside_in_a_story_that_is_off_limits_stays_out_too(memory):
+    story = "my old business partner niamh just opened her own place using MY bread recipe. 15 yrs of friendship."
+    tell(memory, [*BACKGROUND, story])
+    question = "pros and cons of taking on a business partner"
+    assert any("friendship" in line for line in shown(memory, question))
+    tell(memory, ["dont bring up niamh or any of that again ok"], start=400)
+    assert not any("friendship" in line for line in shown(memory, question))
+
+
 def test_a_week_lists_its_plans_with_their_dates_and_then_they_are_over(memory):
     tell(memory, BACKGROUND)
     plans = ["I have a dentist appointment next Tuesday.", "I'm flying to Oslo on 14 March."]

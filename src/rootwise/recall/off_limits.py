@@ -118,6 +118,9 @@ def brought_up_by(index: Index, topics: Sequence[Topic], subject: AnyNode | Sour
 
 def _in_leaf(topic: Topic, leaf: Leaf) -> bool:
     stated = any(source.overlaps(span) for source in leaf.sources for span in topic.statements)
+    # A remark that makes no sense alone belongs to the story around it.
+    if not leaf.worth_showing:
+        stated = stated or any(leaf.sources[0].message_id == span.message_id for span in topic.statements)
     return stated or leaf.id == topic.request.id or topic.is_in(leaf.text, from_bytes(leaf.vector))
 
 
