@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--seconds", type=int, default=60)
-    parser.add_argument("--workers", type=int, default=2, help="Server processes, which share out the cache.")
+    parser.add_argument("--workers", type=int, default=1, help="Server processes, which share out the cache.")
     args = parser.parse_args()
     with Postgres() as postgres, tempfile.TemporaryDirectory() as folder:
         files = [str(Path(folder) / name) for name in ("crowded.db", "lone.db")]
