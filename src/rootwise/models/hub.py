@@ -1,7 +1,6 @@
 """Files of the base models, from the Hugging Face hub at fixed revisions."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from rootwise.errors import ModelError
@@ -18,14 +17,10 @@ class HubModel:
 
     def fetch(self, filename: str) -> str:
         """The path of one of the model's files. The first call downloads it with a progress bar."""
-        from huggingface_hub.constants import HF_HUB_CACHE
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        # The cache's layout is documented, and looking there ourselves spares every start the hub's HTTP client.
-        folder = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "snapshots", self.revision)
-        if (folder / filename).is_file():
-            return str(folder / filename)
-        from huggingface_hub import hf_hub_download
-
+        if isinstance(cached := try_to_load_from_cache(self.repository, filename, revision=self.revision), str):
+            return cached
         try:
             return str(hf_hub_download(self.repository, filename, revision=self.revision))
         except Exception as error:
