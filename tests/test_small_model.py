@@ -23,5 +23,8 @@ def test_a_very_weak_model_finds_plain_facts_though_it_repeats_itself(db, tmp_pa
         # Its arithmetic differs a little between processors, so it need not get both.
         assert found and found <= FACTS.items()
         assert [message.content for user in FACTS for message in memory.messages(user_id=user)] == [*FACTS.values()]
+        # Each message was put to the model, and is either understood or reported as failed.
+        assert all(status.pending == status.failed for status in (memory.status(user_id=user) for user in FACTS))
         assert_traceable(memory)
+        assert "peanuts" in memory.recall("What did I say about peanuts?", user_id="ana", timeout=1).text
     assert Memory.check(db) == []
