@@ -174,6 +174,14 @@ def entries(split: str, name: str) -> list[Entry]:
     return list(found.values())
 
 
+def stated_facts() -> list[tuple[str, Tags]]:
+    """The training statements that bear on later requests, each with its tags."""
+    found = [(text, tags) for tags, text, _ in read("train", "bears", bears)]
+    for entry in entries("train", "circumstances"):
+        found += [(text, ungraded_tags(entry.heading[-1])) for text in entry.lines]
+    return found
+
+
 def framed_updates(each: int, rng: random.Random) -> list[Update]:
     """Updates made by filling in `frames*.txt`."""
 

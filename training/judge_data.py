@@ -33,10 +33,7 @@ class JudgeData:
         self.changes = [(text, tags["area"]) for text, tags in weighty if tags["kind"] == {"event"}]
         # A leaf can be a whole run-on message, or tell a fact obliquely.
         whole = [(m.text, m.marks[0].tags) for m in messages if len(m.marks) == 1 and len(m.text) < _LONGEST_MESSAGE]
-        oblique = [(text, tags) for tags, text, _ in corpus.read("train", "bears", corpus.bears)]
-        for entry in corpus.entries("train", "circumstances"):
-            oblique += [(text, corpus.tags(entry.heading[1])) for text in entry.lines]
-        self.statements = [(text, tags["area"]) for text, tags in (*whole, *oblique) if "area" in tags]
+        self.statements = [(text, tags["area"]) for text, tags in whole + corpus.stated_facts() if "area" in tags]
         self.traits = {entry.heading[0]: entry for entry in corpus.entries("train", "traits")}
         self.topics = corpus.entries("train", "topics")
 

@@ -70,9 +70,7 @@ class TaggerData:
         self.graded = corpus.read("train", "messages", corpus.marked)
         ungraded = corpus.read("train", "disclosure", partial(corpus.marked, read_tags=corpus.ungraded_tags))
         self.ungraded = [message._replace(rest=frozenset({0, 1})) for message in ungraded]
-        self.facts = [whole(text, tags) for tags, text, _ in corpus.read("train", "bears", corpus.bears)]
-        for entry in corpus.entries("train", "circumstances"):
-            self.facts += [whole(text, corpus.ungraded_tags(entry.heading[-1])) for text in entry.lines]
+        self.facts = [whole(text, tags) for text, tags in corpus.stated_facts()]
         self.topical = [
             whole(text, {"grade": {1, 2}, "area": {entry.heading[1]}})
             for entry in corpus.entries("train", "topics")

@@ -9,6 +9,7 @@ import numpy as np
 
 from rootwise.forks import no_fork
 from rootwise.models.hub import MINILM
+from rootwise.models.sessions import open_session
 from rootwise.parallel import in_threads
 from rootwise.vectors import Floats, unit
 
@@ -50,14 +51,7 @@ class MiniLM:
     def _load(self) -> tuple[Any, Any]:
         with no_fork, self._lock:
             if self._parts is None:
-                import onnxruntime
-
                 tokenizer = MINILM.tokenizer()
                 tokenizer.enable_truncation(_MAX_TOKENS)
-                onnxruntime.disable_telemetry_events()
-                options = onnxruntime.SessionOptions()
-                # Short texts run faster on one thread than on several.
-                options.intra_op_num_threads = 1
-                model = MINILM.fetch(MINILM.weights)
-                self._parts = tokenizer, onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+                self._parts = tokenizer, open_session(MINILM.fetch(MINILM.weights))
             return self._parts

@@ -8,6 +8,7 @@ import numpy as np
 
 from rootwise.forks import no_fork
 from rootwise.models.bases import WIDTH, Affine, Base
+from rootwise.models.sessions import open_session
 from rootwise.vectors import Floats
 
 # Weights use seven of their eight bits, because processors without VNNI overflow on the full range.
@@ -20,12 +21,8 @@ class Transformer:
     """`adapter` holds two thin matrices for each linear map that training changed, such as "3.query.in" and ".out"."""
 
     def __init__(self, base: Base, adapter: Mapping[str, Floats]) -> None:
-        import onnxruntime
-
         self._embed = base.embed
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(_Graph(base, adapter).model(), options, ["CPUExecutionProvider"])
+        self._session = open_session(_Graph(base, adapter).model())
 
     def states(self, ids: Sequence[int], segments: Sequence[int]) -> Floats:
         """A vector for each token."""
