@@ -14,13 +14,13 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
 
 _BLAS, _BLAS_LOCK = ThreadpoolController().select(user_api="blas"), threading.Lock()
-# In multiplications. Below the first, BLAS uses one thread anyway. Above the second, more threads pay.
-_MIDDLING = range(200_000, 20_000_000)
+# In multiplications. Below this, BLAS uses one thread anyway.
+_SMALL_PRODUCT = 200_000
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    """`left @ right`. After a middling product, BLAS's threads would spin on the cores that the encoder needs."""
-    if left.size * (right.shape[1] if right.ndim > 1 else 1) not in _MIDDLING:
+    """`left @ right`, on one thread. Afterwards BLAS's other threads would spin on cores that requests need."""
+    if left.size * (right.shape[1] if right.ndim > 1 else 1) < _SMALL_PRODUCT:
         return left @ right
     with no_fork, _BLAS_LOCK, _BLAS.limit(limits=1):
         return left @ right
