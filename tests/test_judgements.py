@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 import corpus
 import pytest
-from support import only, tell, texts
+from support import on, only, tell, texts
 
 from rootwise import Memory
+from rootwise.text.phrases import shared_subjects
 
 CASES = [json.loads(line) for line in (corpus.DATA / "test" / "judgements.jsonl").read_text("utf-8").splitlines()]
 LONG_AFTER = datetime(2026, 9, 1, tzinfo=UTC)
@@ -146,3 +147,36 @@ def test_a_firm_order_about_the_task_in_hand_is_no_line_of_a_profile(memory):
     orders = ["The headline cant go over eight words", "make the second speaker sound more relaxed"]
     tell(memory, ["I live in Leeds.", *orders, "give me a thank you text a 12 year old wont call cringe"])
     assert [item.text for item in memory.profile(user_id="ana").items] == ["I live in Leeds."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't respond until I say so. I will send the contract in five parts, just write NEXT after each.",
+        "Here is what I have ready:\n- My recent pension and mortgage statements\n- My payslips",
+        "My aunt has come down with a stomach bug, so I'm looking after her this week.",
+        "My son's temperature is back to normal today, what a relief.",
+    ],
+)
+def test_an_order_for_one_task_a_fragment_and_a_passing_worry_are_no_part_of_who_someone_is(memory, text):
+    tell(memory, [text])
+    assert memory.profile(user_id="ana", now=on(1)).items == ()
+    assert memory.nodes(user_id="ana", level="root_memory") == []
+
+
+def test_a_remark_that_is_unclear_alone_takes_in_the_sentence_before_it(memory):
+    tell(memory, ["Brightway Air lost my wheelchair twice. I will never give them my money again."])
+    assert "Brightway" in only(memory, "never").text
+
+
+def test_a_change_is_still_caught_in_a_long_history(memory):
+    lines = [line for entry in corpus.entries("dev", "characters")[:2] for line in entry.lines]
+    history = [corpus.marked(line, lambda _: {}).text for line in lines]
+    tell(memory, ["I play the cello in an orchestra.", *history], step=1)
+    memory.add("I quit the orchestra and don't play the cello any more.", user_id="ana", at=on(200))
+    assert len(texts(memory)) > 30 and "I play the cello in an orchestra." not in texts(memory)
+
+
+def test_a_name_of_several_words_is_taken_whole():
+    said = [f"I {did} the 'Fresh Start Savings Plan' in March." for did in ("began", "changed", "paused")]
+    assert shared_subjects(said, 3) == ["Fresh Start Savings Plan"]

@@ -5,8 +5,11 @@ import random
 import corpus
 import human
 import pytest
+from reviewer_data import ReviewerData
 from tagger_data import TaggerData, clause_tags
 
+from rootwise.models.bundle import shipped_bundle
+from rootwise.models.reviewer import Worth
 from rootwise.text.terms import words
 
 
@@ -27,7 +30,8 @@ def data(tmp_path, monkeypatch):
         (corpus.update, "replaces | home | home | I live in Leeds", "4 field"),
         (corpus.update, "retires | - | - | one | two", "'retires' is not one of"),
         (corpus.verdict, "yes | one | two", "'yes' is not one of"),
-        (corpus.alone, "3 | I live in Leeds", "'3' is not one of"),
+        (corpus.alone, "vital | I live in Leeds", "'vital' is not one of"),
+        (corpus.alone, "useful house | I live in Leeds", "'house' is not one of"),
         (corpus.query, "advice | what now?", "'advice' is not one of"),
         (human.label_line, "0123456789abcdef | oasst | 4 1", "not enough values"),
     ],
@@ -62,13 +66,19 @@ def test_the_labelled_splits_are_large_and_apart():
 
 
 def test_every_epoch_gets_all_the_graded_text_and_the_filled_in_frames():
-    data = TaggerData([corpus.Marked("Hello there", [], "Hi")], [], [], [])
+    data = TaggerData([corpus.Marked("Hello there", [], "Hi")], [], [])
     for seed in (0, 1):
         drawn = data.epoch(random.Random(seed))
         said = {message.text.rstrip(".") for message in drawn}
         assert all(message.text.rstrip(".") in said for message in data.graded)
         assert all(0 <= mark.start < len(message.text) for message in drawn for mark in message.marks)
     assert any("Bogota" in message.text for message in data.updated)
+
+
+def test_the_reviewer_learns_every_worth_and_every_trait():
+    drawn = ReviewerData([corpus.Marked("Hello there", [], "Hi")], []).epoch(random.Random(0))
+    assert all(any(statement.worths == {worth} for statement in drawn) for worth in Worth._fields)
+    assert {statement.trait for statement in drawn} == {None, *shipped_bundle().traits}
 
 
 def test_no_test_pair_is_trained_on():

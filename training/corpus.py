@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from rootwise.models.judge import RELATIONS, VERDICTS
+from rootwise.models.reviewer import Worth
 from rootwise.models.tagger import outputs
 
 DATA = Path(__file__).parent / "data"
@@ -38,6 +39,15 @@ class Entry(NamedTuple):
     heading: list[str]
     lines: list[str]
     questions: list[str]
+
+
+class Statement(NamedTuple):
+    """A leaf read by itself, and the verdicts that count as right for it. Its area and its trait may be unknown."""
+
+    text: str
+    worths: set[str]
+    area: str | None = None
+    trait: str | None = None
 
 
 class Update(NamedTuple):
@@ -207,11 +217,18 @@ def framed_updates(each: int, rng: random.Random) -> list[Update]:
     ]
 
 
-def alone(line: str) -> tuple[int, str]:
-    label, statement = fields(line, 2, 2)
-    return int(one_of(label, ("0", "1", "2"))), statement
+def alone(line: str) -> Statement:
+    label, text = fields(line, 2, 2)
+    worth, _, area = label.partition(" ")
+    return Statement(text, {one_of(worth, Worth._fields)}, one_of(area, _VALUES["area"]) if area else None)
 
 
 def verdict(line: str) -> tuple[str, str, str]:
     label, statement, sentence = fields(line, 3, 3)
     return one_of(label, VERDICTS), statement, sentence
+
+
+def retyped(text: str, rng: random.Random) -> str:
+    """Capitals and full stops differ from file to file, and must not hint at the label."""
+    text = text.rstrip(".") + "." * (rng.random() < 0.5 and text.rstrip(".")[-1].isalnum())
+    return rng.choice([text, text, text.lower(), text[0].upper() + text[1:]])

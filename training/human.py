@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import corpus
-from corpus import Mark, Marked
+from corpus import Mark, Marked, Statement
 
 from rootwise.records import fingerprint
 
@@ -56,9 +56,9 @@ def labelled(texts: dict[str, tuple[str, str]], split: str) -> Iterator[tuple[st
         yield source, Marked(text, marks, before)
 
 
-def read_alone(texts: dict[str, tuple[str, str]]) -> list[tuple[int, str]]:
-    """People's statements, each after what it is worth when read by itself."""
-    return [(label, quoted(texts, reference)) for label, reference in corpus.read("labels", "alone", corpus.alone)]
+def read_alone(texts: dict[str, tuple[str, str]]) -> list[Statement]:
+    """People's statements, each with what it is worth when read by itself."""
+    return [row._replace(text=quoted(texts, row.text)) for row in corpus.read("labels", "alone", corpus.alone)]
 
 
 def quoted(texts: dict[str, tuple[str, str]], reference: str) -> str:

@@ -42,7 +42,7 @@ class JudgeData:
         # The same words again are a repeat. Without these, two near-identical statements would mostly be a change.
         updates += [row._replace(relation="repeats", second=row.first.lower()) for row in rng.sample(self.updates, 150)]
         updates += self._unrelated(rng)
-        pairs = [(row.relation, _retyped(row.second, rng), _retyped(row.first, rng)) for row in updates]
+        pairs = [(row.relation, corpus.retyped(row.second, rng), corpus.retyped(row.first, rng)) for row in updates]
         return pairs + self.verdicts + self._catalogued(rng)
 
     def _unrelated(self, rng: random.Random) -> list[corpus.Update]:
@@ -67,9 +67,3 @@ class JudgeData:
             others = [other for other in rng.sample(traits, 4) if other not in (trait, opposite)]
             pairs += [("unrelated", rng.choice(other.lines), sentence) for other in others]
         return pairs + [("supports", rng.choice(topic.lines), topic_pattern(topic.heading[0])) for topic in self.topics]
-
-
-def _retyped(text: str, rng: random.Random) -> str:
-    """Capitals and full stops differ from file to file, and must not hint at the label."""
-    text = text.rstrip(".") + "." * (rng.random() < 0.5 and text.rstrip(".")[-1].isalnum())
-    return rng.choice([text, text, text.lower(), text[0].upper() + text[1:]])

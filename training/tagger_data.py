@@ -59,13 +59,12 @@ def run_together(parts: Sequence[Marked], rng: random.Random) -> Marked:
 
 
 class TaggerData:
-    """The arguments are outside text: labelled messages, leaves labelled by themselves, messages in other languages,
-    and assistants' replies. The last two must make no leaf."""
+    """The arguments are outside text: labelled messages, messages in other languages, and assistants' replies.
 
-    def __init__(
-        self, real: Sequence[Marked], alone: Sequence[tuple[int, str]], foreign: Sequence[str], replies: Sequence[str]
-    ) -> None:
-        self.alone = [*alone, *corpus.read("train", "alone", corpus.alone)]
+    The last two must make no leaf.
+    """
+
+    def __init__(self, real: Sequence[Marked], foreign: Sequence[str], replies: Sequence[str]) -> None:
         self.real, self.foreign = real, [Marked(text[:200], []) for text in foreign]
         self.graded = corpus.read("train", "messages", corpus.marked)
         ungraded = corpus.read("train", "disclosure", partial(corpus.marked, read_tags=corpus.ungraded_tags))
@@ -86,7 +85,6 @@ class TaggerData:
             whole(text, lasting | {"applies": {applies}})
             for applies, text, _ in corpus.read("train", "instructions", corpus.instruction)
         ]
-        self.alone += [(2, message.text) for message in self.instructions[::2]]
         notes = [corpus.note(line) for person in corpus.entries("train", "notes") for line in person.lines]
         self.notes = [whole(text, {"grade": {2}})._replace(before=NOTE) for note in notes for text in note[:2]]
         self.updated = list(_updated_statements())
@@ -118,19 +116,6 @@ class TaggerData:
                 run_together([loose.pop() for _ in range(min(len(loose), rng.choice([1, 1, 1, 2, 2, 3])))], rng)
             )
         return [self._in_another_setting(message, rng) for message in plain]
-
-    def read_alone(self, rng: random.Random) -> list[tuple[int, str]]:
-        """The labelled statements are all leaves, so junk is added, which would otherwise get an arbitrary answer.
-
-        Plain facts are added too, or else whatever is as short as the junk would be taken for it.
-        """
-        # "I am a nurse" is junk only inside a role-play, so such clauses are left out.
-        junk = _impersonal_clauses([message.text for message in (*self.real, *self.graded) if not message.marks])
-        basics = [row.first for row in corpus.framed_updates(2, rng) if row.first_attribute != "-"]
-        facts = [m.text for m in self.facts if 1 not in m.marks[0].tags["weight"] and _FIRST_PERSON.match(m.text)]
-        pools = [(0, junk), *((0, texts) for texts in self.impersonal), (2, basics), (2, facts)]
-        drawn = [(label, text) for label, texts in pools for text in rng.sample(texts, min(700, len(texts)))]
-        return [*self.alone, *drawn]
 
     def _in_another_setting(self, message: Marked, rng: random.Random) -> Marked:
         """Whether there is a turn before, or a closing full stop, must not give away the kind of text."""

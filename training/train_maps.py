@@ -12,8 +12,8 @@ from fitting import Weights, classifier, probe, towers
 
 from rootwise.models.bundle import WEIGHTS
 from rootwise.models.encoder import MiniLM
-from rootwise.models.maps import QUERY_TYPES, Maps, hashed_words
-from rootwise.vectors import unit
+from rootwise.models.maps import QUERY_TYPES, Maps, hashed_words, pair_features
+from rootwise.vectors import best, unit
 
 # Raise it when a rebuild with the new weights would give users a better tree.
 BUNDLE_VERSION = 2
@@ -59,6 +59,26 @@ def query() -> Weights:
     shares = [0.4 if kind == "request" else 1.0 for _, kind in typed]
     texts, classes = [text for text, _ in typed], [QUERY_TYPES.index(kind) for _, kind in typed]
     return classifier("query", embed(texts), list(map(hashed_words, texts)), classes, shares)
+
+
+def change() -> Weights:
+    rng = random.Random(0)
+    names = ("updates", "implied", "denials", "rivals")
+    rows = [
+        *(row for name in names for row in corpus.read("train", name, corpus.update)),
+        *corpus.framed_updates(2, rng),
+    ]
+    pairs = [(row.first, row.second, row.relation == "replaces") for row in rows if row.relation != "conflicts"]
+    # Most pairs in a long history are merely alike, as these near neighbours are.
+    texts = [m.text[mark.start : mark.end] for m in corpus.read("train", "messages", corpus.marked) for mark in m.marks]
+    texts = list(dict.fromkeys(texts + [statement.text for statement in corpus.read("train", "alone", corpus.alone)]))
+    vectors = embed(texts)
+    for text, vector in zip(texts, vectors, strict=True):
+        # The very nearest may really be a change.
+        pairs.append((texts[rng.choice(best(vectors @ vector, 13)[3:])], text, False))
+    earlier, later, replaces = zip(*pairs, strict=True)
+    features, classes = pair_features(embed(earlier), embed(later)), list(map(int, replaces))
+    return classifier("change", features, list(map(hashed_words, later)), classes, [1.0] * len(pairs))
 
 
 def bearing() -> Weights:
@@ -128,7 +148,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
     weights: Weights = {}
     model = Maps(weights)
-    for step in (query, bearing, character, traits):
+    for step in (query, change, bearing, character, traits):
         print("Fitting", step.__name__, flush=True)
         weights |= step()
     weights["topics"] = unit([embed([*topic.lines, *[topic.heading[0]] * 2]).mean(axis=0) for topic in TOPICS])

@@ -13,18 +13,13 @@ from tagger_data import TaggerData, clause_tags
 from rootwise.models.bases import minilm_base
 from rootwise.models.hub import MINILM
 from rootwise.models.tagger import outputs, windows
-from rootwise.records import Span
 
-SHARES = {"grade": 2.0, "alone": 3.0, "joins": 0.7, "trait": 1.0, "attribute": 0.8, "weight": 0.5, "emotion": 0.2}
+SHARES = {"grade": 2.0, "joins": 0.7, "trait": 1.0, "attribute": 0.8, "weight": 0.5, "emotion": 0.2}
 SHARES |= {"kind": 1.2, "applies": 2.0}
 
 
-def samples(
-    tokenizer: object,
-    message: corpus.Marked,
-    labelled: Sequence[tuple[Span, corpus.Tags]],
-    classes: Mapping[str, Sequence[object]],
-) -> list[Sample]:
+def samples(tokenizer: object, message: corpus.Marked, classes: Mapping[str, Sequence[object]]) -> list[Sample]:
+    labelled = clause_tags(message)
     allowed = iter(
         np.array([name not in tags or value in tags[name] for name, values in classes.items() for value in values])
         for _, tags in labelled
@@ -42,16 +37,13 @@ def main() -> None:
     real = [message for _, message in labelled]
     replies = [line for source, message in labelled if source not in human.CHATS for line in message.before.split("\n")]
     rows = gzip.decompress((args.human / "oasst_non_english.jsonl.gz").read_bytes()).splitlines()
-    data = TaggerData(real, human.read_alone(texts), [json.loads(row)["text"] for row in rows], replies)
+    data = TaggerData(real, [json.loads(row)["text"] for row in rows], replies)
     classes = outputs([entry.heading[0] for entry in corpus.entries("train", "traits")])
     tokenizer = MINILM.tokenizer()
     model = Adapted(minilm_base(), [len(values) for values in classes.values()], rank=48)
 
     def epoch(rng):
-        tagged = [(message, clause_tags(message)) for message in data.epoch(rng)]
-        for label, text in data.read_alone(rng):
-            tagged.append((corpus.Marked(text, []), [((0, len(text)), {"alone": {label}})]))
-        return [sample for message, tags in tagged for sample in samples(tokenizer, message, tags, classes)]
+        return [sample for message in data.epoch(rng) for sample in samples(tokenizer, message, classes)]
 
     train(model, epoch, args, [SHARES.get(name, 0.4) for name in classes])
 

@@ -69,7 +69,8 @@ def minilm_base() -> Base:
     return Base(6, 12, 1e-12, embed, linears, _norms(6, stored.__getitem__))
 
 
-def deberta_base() -> Base:
+def deberta_base(layers: int = 12) -> Base:
+    """`layers` is how many of the lowest to keep."""
     from safetensors import safe_open
 
     def opened() -> Any:
@@ -90,11 +91,11 @@ def deberta_base() -> Base:
         return np.concatenate([words[id_ : id_ + 1] for id_ in ids])
 
     names = {name: f"attention.self.{name}_proj" for name in _PROJECTIONS} | _SHARED_LINEARS
-    linears = {key: partial(linear, path) for key, path in _by_layer(12, names).items()}
+    linears = {key: partial(linear, path) for key, path in _by_layer(layers, names).items()}
     distances = stored("encoder.rel_embeddings.weight")
     distances = (distances - distances.mean(1, keepdims=True)) / distances.std(1, keepdims=True)
     distances = distances * stored("encoder.LayerNorm.weight") + stored("encoder.LayerNorm.bias")
-    return Base(12, 6, 1e-7, embed, linears, _norms(12, stored), distances)
+    return Base(layers, 6, 1e-7, embed, linears, _norms(layers, stored), distances)
 
 
 def _by_layer(layers: int, paths: Mapping[str, str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from rootwise.models.encoder import MiniLM
 from rootwise.models.hub import DEBERTA, MINILM
 from rootwise.models.judge import PairJudge
 from rootwise.models.maps import Maps
+from rootwise.models.reviewer import LAYERS, Reviewer
 from rootwise.models.tagger import Tagger
 from rootwise.models.transformer import Transformer
 from rootwise.vectors import Floats
@@ -55,7 +56,9 @@ class Bundle:
         self.topics: dict[str, str] = catalogue["topics"]
         self.situations: list[str] = catalogue["situations"]
         self.maps = _Once(lambda: Maps(self._weights("maps")))
-        self.tagger, self.judge = _Once(self._tagger), _Once(self._judge)
+        self.tagger, self.judge, self.reviewer = _Once(self._tagger), _Once(self._judge), _Once(self._reviewer)
+        # It is large, so the judge and the reviewer share it.
+        self._deberta_tokenizer = _Once(DEBERTA.tokenizer)
 
     def _tagger(self) -> Tagger:
         weights = self._weights("tagger")
@@ -63,7 +66,11 @@ class Bundle:
 
     def _judge(self) -> PairJudge:
         weights = self._weights("judge")
-        return PairJudge(DEBERTA.tokenizer(), Transformer(deberta_base(), weights), weights)
+        return PairJudge(self._deberta_tokenizer(), Transformer(deberta_base(), weights), weights)
+
+    def _reviewer(self) -> Reviewer:
+        weights = self._weights("reviewer")
+        return Reviewer(self._deberta_tokenizer(), Transformer(deberta_base(LAYERS), weights), weights)
 
     def _weights(self, part: str) -> dict[str, Floats]:
         with np.load(self._folder / f"{part}.npz", allow_pickle=False) as stored:

@@ -1,4 +1,4 @@
-"""Small networks over the encoder's vectors, run with numpy alone: they route queries and match facts to them."""
+"""Small networks over the encoder's vectors, run with numpy alone: they route queries, match facts and spot changes."""
 
 import re
 import zlib
@@ -19,14 +19,22 @@ def hashed_words(text: str) -> list[int]:
     return [zlib.crc32(gram.encode()) for gram in (*tokens, *map(" ".join, pairwise(["^", *tokens, "$"])))]
 
 
+def pair_features(earlier: Floats, later: Floats) -> Floats:
+    """The product of two unit vectors has tiny entries, so it is scaled up."""
+    return np.concatenate([earlier, later, 8 * earlier * later], axis=-1)
+
+
 class Maps:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         self._weights = weights
 
     def query_type(self, text: str, vector: Floats) -> Floats:
         """The probability of each of `QUERY_TYPES`."""
-        table, hashes = self._weights["query.words"], np.array(hashed_words(text), np.int64)
-        return softmax(self._network("query", vector) + table[hashes % len(table)].sum(axis=0) / len(hashes) ** 0.5)
+        return self._classified("query", text, vector)
+
+    def change(self, earlier_vector: Floats, later_vector: Floats, later_text: str) -> float:
+        """A rough probability that the later statement replaces the earlier, at a tiny part of the judge's cost."""
+        return float(self._classified("change", later_text, pair_features(earlier_vector, later_vector))[1])
 
     def fact(self, vectors: Floats) -> Floats:
         """Statements, mapped to lie near the requests that they bear on."""
@@ -51,6 +59,10 @@ class Maps:
 
     def situation_similarities(self, vectors: Floats) -> Floats:
         return product(self.fact(vectors), self._weights["situations"].T)
+
+    def _classified(self, name: str, text: str, vector: Floats) -> Floats:
+        table, hashes = self._weights[f"{name}.words"], np.array(hashed_words(text), np.int64)
+        return softmax(self._network(name, vector) + table[hashes % len(table)].sum(axis=0) / len(hashes) ** 0.5)
 
     def _network(self, name: str, inputs: Floats) -> Floats:
         """A linear map, plus one hidden layer."""

@@ -33,8 +33,6 @@ def outputs(traits: Sequence[str]) -> dict[str, tuple[Any, ...]]:
         "emotion": get_args(Emotion),
         "attribute": get_args(Attribute),
         "trait": (*traits, "none"),
-        # Of a leaf read by itself: 0 is unclear or momentary, 1 is clear but minor, and 2 is worth a line in a profile.
-        "alone": (0, 1, 2),
         "applies": get_args(Applies),
     }
 

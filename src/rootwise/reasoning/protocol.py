@@ -99,12 +99,16 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Cluster:
-    """Leaves that share a `theme` or a meaning, perhaps with a `pattern` to rewrite. `mixed` ones share neither."""
+    """Leaves that share a `theme` or a meaning, perhaps with a `pattern` to rewrite. `mixed` ones share neither.
+
+    `may_be_chance` says that so few leaves would fit the theme by chance, even if all of them did support it.
+    """
 
     leaves: tuple[Leaf, ...]
     theme: str | None = None
     pattern: Pattern | None = None
     mixed: bool = False
+    may_be_chance: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from rootwise.text.terms import STOP_WORDS, words
 # Each of these can follow "talks about": a name inside a sentence, a thing of the writer's, or a noun after a
 # preposition or a verb of liking.
 # A name that a noun follows, as in "Italian food", is an adjective.
-_NAME = re.compile(rf"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*(?=[.,!?]|$| (?:{'|'.join(sorted(STOP_WORDS))})\b)")
+_NAME = re.compile(
+    rf"""\b[a-z]+,? ['"‘“]?([A-Z][a-z]+(?: [A-Z][a-z]+)*)(?=[.,!?'"’”]|$| (?:{"|".join(sorted(STOP_WORDS))})\b)"""
+)
 _OWNED = re.compile(
     r"\b(?:[Mm]y|[Oo]ur|[Tt]he) ([a-z]{3,})(?=[.,!?]|$| (?:is|are|was|were|has|have|and|in|on|at|to|for)\b)"
 )

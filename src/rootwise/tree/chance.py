@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 
-from rootwise.nodes import Pattern
-from rootwise.tree.cluster import PATTERN_LEAVES
+from rootwise.nodes import Leaf, Pattern
 from rootwise.tree.confidence import occasions
 from rootwise.tree.graph import Tree
 
+# The most leaves in a cluster, and the most that support a pattern or conflict with it.
+PATTERN_LEAVES = 24
 # How often anyone's leaf happens to fit a given theme.
 _CHANCE_FIT = 0.005
 # It is small because every one of several hundred themes gets its try.
@@ -16,8 +18,11 @@ _BY_CHANCE = 0.005
 
 def beats_chance(tree: Tree, node: Pattern) -> bool:
     """Only themes are tried in bulk. A pattern that a reasoner worded from its evidence is not put to this test."""
-    leaves = tree.leaves(node)
-    if not node.themes or len(leaves) >= PATTERN_LEAVES:
+    return not node.themes or too_many_for_chance(tree, tree.leaves(node))
+
+
+def too_many_for_chance(tree: Tree, leaves: Sequence[Leaf]) -> bool:
+    if len(leaves) >= PATTERN_LEAVES:
         return True
     expected = _CHANCE_FIT * len(tree.leaf_ids)
     fewer = sum(math.exp(-expected) * expected**count / math.factorial(count) for count in range(occasions(leaves)))

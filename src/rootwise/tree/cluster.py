@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rootwise.nodes import Leaf, Pattern
 from rootwise.reasoning.protocol import PATTERN_OCCASIONS, Cluster
+from rootwise.tree.chance import PATTERN_LEAVES, too_many_for_chance
 from rootwise.tree.confidence import occasions
 from rootwise.tree.graph import Tree
 from rootwise.vectors import best, from_bytes
 
-# The most leaves in a cluster, and the most that support a pattern or conflict with it.
-PATTERN_LEAVES = 24
 _LEAST_SIMILARITY = 0.55
 _WINDOW_DAYS = 730
 _MIXED_LEAVES = 80
@@ -52,7 +51,7 @@ def _by_theme(tree: Tree, changed: Sequence[Leaf]) -> Iterator[Cluster]:
         else:
             alike = _recent([leaf for leaf in tree.with_theme(Leaf, theme, scope) if _usable(tree, leaf)])
             if occasions(alike) >= PATTERN_OCCASIONS:
-                yield Cluster(alike, theme)
+                yield Cluster(alike, theme, may_be_chance=not too_many_for_chance(tree, alike))
 
 
 def _by_meaning(tree: Tree, seeds: Sequence[Leaf], scope: str | None) -> Iterator[Cluster]:

@@ -18,8 +18,8 @@ from rootwise.reasoning.protocol import (
 )
 from rootwise.records import Area
 from rootwise.tree.attach import match
-from rootwise.tree.chance import beats_chance, explained_by_another
-from rootwise.tree.cluster import PATTERN_LEAVES, clusters
+from rootwise.tree.chance import PATTERN_LEAVES, beats_chance, explained_by_another
+from rootwise.tree.cluster import clusters
 from rootwise.tree.confidence import confidence, occasions, reweigh
 from rootwise.tree.context import ReasoningContext
 from rootwise.tree.graph import Tree, node_id

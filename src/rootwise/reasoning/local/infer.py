@@ -44,7 +44,7 @@ class Inferrer:
         return Verdict(0.0, "")
 
     def name_pattern(self, cluster: Cluster) -> Proposal | None:
-        if (worded := self._wording(cluster)) is None:
+        if cluster.may_be_chance or (worded := self._wording(cluster)) is None:
             return None
         sentence, themes = worded
         chances = [leaf.theme_chances.get(cluster.theme or "", 1.0) for leaf in cluster.leaves]

@@ -15,7 +15,7 @@ from rootwise.text.language import (
 from rootwise.text.phrases import names_in
 from rootwise.text.relations import by_relation
 from rootwise.text.terms import terms
-from rootwise.vectors import from_bytes
+from rootwise.vectors import Floats, from_bytes
 
 # The probability that a repeat and a conflict need.
 _REPEAT, _CONFLICT = 0.7, 0.7
@@ -26,13 +26,19 @@ _CAUTION = 5
 _MOST_JUNK = 0.4
 # Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
 _SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
+# There it also needs this probability of a change from the small maps, and more if the two are not alike.
+_HINT, _STRONG_HINT = 0.08, 0.45
 # Below this importance, one minor remark does not retire another.
 _WORTH_UPDATING = 0.4
 
 
-def similarity(one: Leaf, other: Leaf) -> float:
+def _vector(leaf: Leaf) -> Floats:
     """By the bundle's own encoder, whichever embedder the store uses."""
-    return float(from_bytes(one.router_vectors)[:DIMENSIONS] @ from_bytes(other.router_vectors)[:DIMENSIONS])
+    return from_bytes(leaf.router_vectors)[:DIMENSIONS]
+
+
+def similarity(one: Leaf, other: Leaf) -> float:
+    return float(_vector(one) @ _vector(other))
 
 
 def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) -> Relation:
@@ -42,7 +48,7 @@ def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) 
         return "adds"
     # The nearest of many leaves often looks like a change by chance, so a longer history needs more.
     length = min(max(history_size, 1), _LONG_HISTORY)
-    may_repeat, may_change = _loses_nothing(earlier.text, later.text), _may_change(earlier, later, length)
+    may_repeat, may_change = _loses_nothing(earlier.text, later.text), _may_change(bundle, earlier, later, length)
     if not may_repeat and not may_change:
         return "adds"
     _, repeats, conflicts, replaces = bundle.judge().relation(earlier.text, later.text)
@@ -68,10 +74,21 @@ def restates(bundle: Bundle, leaf: Leaf, wrong: Leaf, correction: Leaf) -> bool:
     return bool(adds + repeats < 0.5 or judge.relation(leaf.text, wrong.text)[1] >= _REPEAT)
 
 
-def _may_change(earlier: Leaf, later: Leaf, history_size: int) -> bool:
+def _may_change(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int) -> bool:
     """A cheap first look, which spares the judge most pairs."""
+    if earlier.attribute == later.attribute != "none":
+        return True
+    if not _are_related(earlier, later, history_size):
+        return False
+    if history_size < _SHORT_HISTORY:
+        return True
+    least = _HINT if similarity(earlier, later) >= _RELATED else _STRONG_HINT
+    return bundle.maps().change(_vector(earlier), _vector(later), later.text) >= least
+
+
+def _are_related(earlier: Leaf, later: Leaf, history_size: int) -> bool:
     if earlier.attribute != "none":
-        return earlier.attribute == later.attribute or later.worth_showing or similarity(earlier, later) >= _RELATED
+        return later.worth_showing or similarity(earlier, later) >= _RELATED
     # An anecdote stays true whatever happens later.
     if earlier.kind == "event" and not earlier.worth_showing:
         return False
@@ -83,8 +100,9 @@ def _may_change(earlier: Leaf, later: Leaf, history_size: int) -> bool:
 
 
 def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
-    [(junk, _, _)] = bundle.tagger().read(leaf.text, [(0, len(leaf.text))])["grade"]
-    return bool(junk >= _MOST_JUNK) or (leaf.kind != "instruction" and speaks_only_of_listener(leaf.text))
+    [(tagged, _, _)] = bundle.tagger().read(leaf.text, [(0, len(leaf.text))])["grade"]
+    junk = min(float(tagged), bundle.reviewer().read(leaf.text).worth.junk)
+    return junk >= _MOST_JUNK or (leaf.kind != "instruction" and speaks_only_of_listener(leaf.text))
 
 
 def _loses_nothing(kept: str, merged: str) -> bool:
