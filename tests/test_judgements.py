@@ -180,3 +180,10 @@ def test_a_change_is_still_caught_in_a_long_history(memory):
 def test_a_name_of_several_words_is_taken_whole():
     said = [f"I {did} the 'Fresh Start Savings Plan' in March." for did in ("began", "changed", "paused")]
     assert shared_subjects(said, 3) == ["Fresh Start Savings Plan"]
+
+
+def test_a_place_that_keeps_coming_up_is_a_pattern_but_no_line_of_the_profile(memory):
+    told = ["I spent a weekend in", "I bought an old teapot in", "I once got lost in", "I met my oldest friend in"]
+    tell(memory, [f"{words} Tallinn." for words in told])
+    assert "Often talks about Tallinn." in [node.text for node in memory.nodes(user_id="ana", level="pattern")]
+    assert "Often talks about Tallinn." not in memory.profile(user_id="ana", now=on(100)).text

@@ -1,5 +1,6 @@
 """The worst input that fits the limits is refused cheaply, and one user holds up no other."""
 
+import asyncio
 import json
 import re
 import resource
@@ -11,6 +12,7 @@ from serving import served
 from support import ALLERGY, eventually
 
 from rootwise import InputError, Memory
+from rootwise.server.turns import Turns
 
 ANA, JSON = {"user_id": "ana"}, {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 SIZE = 8 * 2**20 - 100
@@ -77,3 +79,20 @@ def test_metadata_may_nest_up_to_the_limit_and_is_then_served(db):
             memory.add("Hello again", user_id="ana", metadata=nested(201))
         assert client.get("/v1/messages", params=ANA).json()["items"][0]["metadata"] == nested(200)
         memory.restore(memory.export(user_id="ana"), user_id="copy")
+
+
+def test_requests_that_wait_give_up_their_places_to_other_users():
+    turns, started = Turns(), []
+
+    async def request(user, everyone_in):
+        async with turns.of(user, "POST", "/v1/recall"):
+            started.append(user)
+            await everyone_in.wait()
+
+    async def crowd(users):
+        everyone_in = asyncio.Barrier(len(users))
+        await asyncio.wait_for(asyncio.gather(*(request(user, everyone_in) for user in users)), 60)
+
+    users = [f"u{number}" for number in range(10)]
+    asyncio.run(crowd(users))
+    assert started == users
