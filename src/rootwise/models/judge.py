@@ -4,8 +4,6 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from rootwise.forks import no_fork
 from rootwise.models.transformer import EXACT_DISTANCE, Transformer
 from rootwise.records import fingerprint
@@ -44,9 +42,7 @@ class PairJudge:
     def _logits(self, first: str, second: str) -> Floats:
         key = fingerprint(first, second)
         if (logits := self._known.get(key)) is None:
-            ids = pair_ids(self._tokenizer, first, second)
-            states = self._transformer.states(ids, [0] * len(ids))
-            logits = np.concatenate([states.mean(axis=0), states[0]]) @ self._weight + self._bias
+            logits = self._transformer.summary(pair_ids(self._tokenizer, first, second)) @ self._weight + self._bias
             with no_fork, self._lock:
                 self._known[key] = logits
                 if len(self._known) > _REMEMBERED:

@@ -52,8 +52,6 @@ class Reviewer:
         self._weight, self._bias = weights["head.weight"], weights["head.bias"]
 
     def read(self, text: str) -> Review:
-        ids = statement_ids(self._tokenizer, text)
-        states = self._transformer.states(ids, [0] * len(ids))
-        logits = np.concatenate([states.mean(axis=0), states[0]]) @ self._weight + self._bias
+        logits = self._transformer.summary(statement_ids(self._tokenizer, text)) @ self._weight + self._bias
         worth, areas, traits = map(softmax, np.split(logits, np.cumsum([len(Worth._fields), len(AREAS)])))
         return Review(Worth(*worth.tolist()), areas, traits)

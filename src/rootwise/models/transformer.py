@@ -30,6 +30,11 @@ class Transformer:
             states: Floats = self._session.run(None, {"embedded": self._embed(ids, segments)})[0]
         return states
 
+    def summary(self, ids: Sequence[int]) -> Floats:
+        """One vector for a whole input: the mean of its tokens, and then its first."""
+        states = self.states(ids, [0] * len(ids))
+        return np.concatenate([states.mean(axis=0), states[0]])
+
 
 class _Graph:
     """Each method adds the nodes of one step, and returns the name of its result."""

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rootwise.models.bundle import Bundle
 from rootwise.models.reviewer import Review
 from rootwise.records import Span
@@ -73,8 +76,8 @@ class Cutter:
         fact = (share >= _LEAF_THRESHOLD) & (lasting >= _LEAST_LASTING)
         return list(fact | self._episodes()), list(share >= _DOUBTFUL)
 
-    def _episodes(self) -> Floats:
-        shows_trait = self.reading["trait"][:, :-1].max(axis=1) >= _CLEAR_TRAIT
+    def _episodes(self) -> NDArray[np.bool_]:
+        shows_trait: NDArray[np.bool_] = self.reading["trait"][:, :-1].max(axis=1) >= _CLEAR_TRAIT
         return shows_trait & (self.reading["grade"][:, 0] < _EPISODE_JUNK)
 
     def _runs(self, wanted: Sequence[bool]) -> list[slice]:

@@ -1,4 +1,4 @@
-"""Finds the clauses that disclose something, and tags them. A leaf is always the user's own words."""
+"""Tags the clauses that disclose something. A leaf is always the user's own words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
