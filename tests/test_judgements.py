@@ -187,3 +187,10 @@ def test_a_place_that_keeps_coming_up_is_a_pattern_but_no_line_of_the_profile(me
     tell(memory, [f"{words} Tallinn." for words in told])
     assert "Often talks about Tallinn." in [node.text for node in memory.nodes(user_id="ana", level="pattern")]
     assert "Often talks about Tallinn." not in memory.profile(user_id="ana", now=on(100)).text
+
+
+@pytest.mark.parametrize("text", ["I broke my wrist yesterday.", "I have a concussion.", "My arm is in a cast."])
+def test_an_injury_that_will_pass_is_kept_in_mind_while_it_lasts(memory, text):
+    tell(memory, [text])
+    [root] = memory.nodes(user_id="ana", level="root_memory")
+    assert root.supports == (only(memory, text).id,)
