@@ -26,7 +26,7 @@ _TRAIT_THRESHOLD, _TOPIC_THRESHOLD = 0.03, 0.45
 _WORTH_SHOWING, _MAY_BE_DECISIVE, _MAY_BE_INSTRUCTION = 0.85, 0.5, 0.3
 # A leaf is decisive only if the tagger also gives it this weight. Any other must be this short to be shown.
 _WEIGHTY, _LONGEST_LINE = 0.6, 140
-# From this weight by the tagger, something that passes still counts as decisive.
+# From this weight by the tagger, an illness or injury that passes still counts as decisive.
 _SERIOUS = 0.7
 # The reviewer's share in a leaf's importance.
 _REVIEWED = 0.5
@@ -75,7 +75,7 @@ class Extractor:
         weight = float((reading["weight"][rows] @ [0.0, 0.5, 1.0])[lasting >= lasting.max() / 2].max())
         words, tagged = text[slice(*span)], weight * float(lasting.max())
         # That a broken wrist will pass does not make it matter less while it lasts.
-        if tagged >= _SERIOUS:
+        if tagged >= _SERIOUS and likeliest("area") == "health":
             worth = worth._replace(passing=0.0, decisive=worth.decisive + worth.passing)
         # A false instruction would be in every context, or would hide a topic from all of them.
         instruction = values["kind"].index("instruction")
