@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,13 @@ class Cutter:
         # Keeping a trivial remark does little harm, so the threshold weighs a lasting fact only against junk.
         share = lasting / (lasting + junk)
         fact = (share >= _LEAF_THRESHOLD) & (lasting >= _LEAST_LASTING)
-        return list(fact | self._episodes()), list(share >= _DOUBTFUL)
+        return list(fact | self._episodes), list(share >= _DOUBTFUL)
 
+    @cached_property
+    def _is_english(self) -> bool:
+        return is_english(self.text)
+
+    @cached_property
     def _episodes(self) -> NDArray[np.bool_]:
         shows_trait: NDArray[np.bool_] = self.reading["trait"][:, :-1].max(axis=1) >= _CLEAR_TRAIT
         return shows_trait & (self.reading["grade"][:, 0] < _EPISODE_JUNK)
@@ -101,7 +107,7 @@ class Cutter:
         span = after_list_marker(self.text, self.spans[rows][0][0]), self.spans[rows][-1][1]
         words = self.text[slice(*span)]
         # A name or a brand can make a few English words look foreign.
-        if not (may_be_english(words) or is_english(self.text)) or is_only_a_question(words):
+        if not (may_be_english(words) or self._is_english) or is_only_a_question(words):
             return None
         return Cut(rows, span, self.bundle.reviewer().read(words))
 
@@ -116,7 +122,7 @@ class Cutter:
 
     def _is_meaningless(self, cut: Cut) -> bool:
         lasting = self.reading["grade"][cut.rows, 2].max() >= _SURELY_LASTING
-        return cut.review.worth.meaningless >= _MEANINGLESS and not lasting and not self._episodes()[cut.rows].any()
+        return cut.review.worth.meaningless >= _MEANINGLESS and not lasting and not self._episodes[cut.rows].any()
 
     def _follows_on(self, row: int) -> bool:
         """Code or a secret between or in two clauses keeps them apart, so that it stays out of a leaf."""

@@ -63,7 +63,8 @@ class Extractor:
         lasting, certain = reading["grade"][rows, 2], origin in ("reported", "correction")
         shares = (lasting + 0.01) / (lasting + 0.01).sum()
         chances = {name: shares @ own[rows] for name, own in reading.items()}
-        chances["area"] = np.sqrt(chances["area"] * areas) / np.sqrt(chances["area"] * areas).sum()
+        agreed_areas = np.sqrt(chances["area"] * areas)
+        chances["area"] = agreed_areas / agreed_areas.sum()
         values = self.bundle.tagger().outputs
 
         def likeliest(output: str) -> Any:

@@ -101,8 +101,8 @@ def _are_related(earlier: Leaf, later: Leaf, history_size: int) -> bool:
 
 def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
     [(tagged, _, _)] = bundle.tagger().read(leaf.text, [(0, len(leaf.text))])["grade"]
-    junk = min(float(tagged), bundle.reviewer().read(leaf.text).worth.junk)
-    return junk >= _MOST_JUNK or (leaf.kind != "instruction" and speaks_only_of_listener(leaf.text))
+    junk = bool(tagged >= _MOST_JUNK) and bundle.reviewer().read(leaf.text).worth.junk >= _MOST_JUNK
+    return junk or (leaf.kind != "instruction" and speaks_only_of_listener(leaf.text))
 
 
 def _loses_nothing(kept: str, merged: str) -> bool:
