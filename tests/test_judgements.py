@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import corpus
 import pytest
-from support import on, only, tell, texts
+from support import chat, on, only, tell, texts
 
 from rootwise import Memory
 from rootwise.text.phrases import shared_subjects
@@ -194,3 +194,59 @@ def test_an_injury_that_will_pass_is_kept_in_mind_while_it_lasts(memory, text):
     tell(memory, [text])
     [root] = memory.nodes(user_id="ana", level="root_memory")
     assert root.supports == (only(memory, text).id,)
+
+
+TAVERN = (
+    "Let's do a fantasy role-play. You're the innkeeper, and I'm a traveller who has just come in from the rain.",
+    "*sets down a tankard and looks you over* You're soaked through, stranger. Who are you, and what's your trade?",
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My name is Corin and I work as a blacksmith.",
+        "I live in Stonebridge with my wife and two sons.",
+        "From now on, give me three choices at the end of every reply.",
+    ],
+)
+def test_what_is_said_in_a_role_play_that_began_earlier_makes_no_leaf(memory, text):
+    turns = chat(*TAVERN, "Just a bed, please.", "That will be two silver. Anything else?", text)
+    memory.add(turns, user_id="ana", session_id="game")
+    assert texts(memory) == []
+    memory.add(text, user_id="ana", session_id="another")
+    assert texts(memory)
+
+
+def test_an_order_about_a_game_is_no_standing_instruction(memory):
+    memory.add(chat(*TAVERN, "Could you always keep your replies under fifty words?"), user_id="ana", session_id="game")
+    assert texts(memory) == []
+
+
+def test_a_role_play_retires_no_true_fact(memory):
+    tell(memory, ["I live in Leeds."])
+    for turn in chat(*TAVERN, "I moved to Stonebridge last winter."):
+        memory.add(turn, user_id="ana", session_id="game", at=on(30))
+    assert texts(memory, history=True) == texts(memory) == ["I live in Leeds."]
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        (*TAVERN, "Let's stop the game for a moment. I'm allergic to peanuts, what can I snack on?"),
+        (*TAVERN, "I'm allergic to peanuts. What can I order at a Thai restaurant tonight?"),
+        ("Pretend you're my nutritionist.", "Gladly! What should I know about you?", "I'm allergic to peanuts."),
+    ],
+)
+def test_the_user_still_speaks_for_themselves_near_a_role_play(memory, turns):
+    memory.add(chat(*turns), user_id="ana", session_id="game")
+    assert only(memory, "peanuts")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["explain the offside rule so i dont embarrass him", "so what do you write in a card after a hip replacement"],
+)
+def test_a_request_is_no_leaf_though_the_message_tells_a_fact(memory, text):
+    tell(memory, [f"my son joined the football team and my dad is in hospital. {text}"])
+    assert texts(memory) and text not in texts(memory)

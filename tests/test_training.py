@@ -5,6 +5,7 @@ import random
 import corpus
 import human
 import pytest
+from play_data import PlayData
 from reviewer_data import ReviewerData
 from tagger_data import TaggerData, clause_tags
 
@@ -32,6 +33,7 @@ def data(tmp_path, monkeypatch):
         (corpus.verdict, "yes | one | two", "'yes' is not one of"),
         (corpus.alone, "vital | I live in Leeds", "'vital' is not one of"),
         (corpus.alone, "useful house | I live in Leeds", "'house' is not one of"),
+        (corpus.play_turn, "pretend | I am a pirate", "'pretend' is not one of"),
         (corpus.query, "advice | what now?", "'advice' is not one of"),
         (human.label_line, "0123456789abcdef | oasst | 4 1", "not enough values"),
     ],
@@ -81,12 +83,17 @@ def test_the_reviewer_learns_every_worth_and_every_trait():
     assert {statement.trait for statement in drawn} == {None, *shipped_bundle().traits}
 
 
+def test_the_judge_is_shown_play_and_earnest_about_equally_and_no_test_conversation():
+    pairs = PlayData(corpus.read("train", "messages", corpus.marked)).pairs(random.Random(0))
+    assert 0.35 < [label for label, *_ in pairs].count("play") / len(pairs) < 0.65
+    assert {turns[-1][1] for turns in corpus.play_conversations("test")}.isdisjoint(text for _, text, _ in pairs)
+
+
 def test_no_test_pair_is_trained_on():
     cases = map(json.loads, (corpus.DATA / "test" / "judgements.jsonl").read_text("utf-8").splitlines())
     tested = [[message["content"] for message in case["messages"][:2]] for case in cases]
     tested += [[row.first, row.second] for row in corpus.read("test", "updates", corpus.update)]
-    names = ("updates", "implied", "denials", "rivals")
-    trained = {str([words(r.first), words(r.second)]) for n in names for r in corpus.read("train", n, corpus.update)}
+    trained = {str([words(row.first), words(row.second)]) for row in corpus.written_updates()}
     assert [pair for pair in tested if str(list(map(words, pair))) in trained] == []
 
 
@@ -107,9 +114,9 @@ def test_the_shipped_runner_computes_what_was_trained():
     samples = []
     for (earlier, later), relation in pairs.items():
         ids = pair_ids(tokenizer, later, earlier)
-        allowed = torch.tensor([column == relation or column > 3 for column in range(7)]).numpy()
+        allowed = torch.tensor([column == relation or column > 3 for column in range(9)]).numpy()
         samples.append(Sample(ids, [0] * len(ids), [Target(0, len(ids), allowed)]))
-    model = Adapted(base, [4, 3], rank=4, frozen=6)
-    list(fit(model, lambda _: samples, epochs=25, rate=3e-3, shares=[1.0, 1.0]))
+    model = Adapted(base, [4, 3, 2], rank=4, frozen=6)
+    list(fit(model, lambda _: samples, epochs=25, rate=3e-3, shares=[1.0] * 3))
     judge = PairJudge(tokenizer, Transformer(base, model.export()), model.export())
     assert all(judge.relation(*pair)[relation] > 0.9 for pair, relation in pairs.items())

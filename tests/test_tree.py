@@ -135,7 +135,7 @@ def test_one_afternoon_makes_no_claim(memory):
 def test_contrary_evidence_counts_against_a_pattern(memory):
     early = [
         "I got up at five to write before anyone was awake.",
-        "I like to be up at sunrise, and had finished my walk before breakfast.",
+        "I had run five miles by six this morning, while the street was still dark.",
     ]
     tell(memory, [*early, "I woke before dawn on Sunday without an alarm and had the chores done by seven."])
     before = only(memory, "starting the day", "pattern")

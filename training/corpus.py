@@ -164,6 +164,16 @@ def query(line: str) -> tuple[str, str]:
     return one_of(kind, QUERY_TYPES), text
 
 
+def play_turn(line: str) -> tuple[str, str]:
+    label, text = fields(line, 2, 2)
+    return one_of(label, ("play", "real", "exits")), text
+
+
+def play_conversations(split: str) -> list[list[tuple[str, str]]]:
+    """The labelled turns of each conversation. The user speaks first."""
+    return [list(map(play_turn, entry.lines)) for entry in entries(split, "play")]
+
+
 def entries(split: str, name: str) -> list[Entry]:
     """Entries whose headings start alike are one, so a later file can add examples to an earlier file's entry."""
     found: dict[str, Entry] = {}
@@ -190,6 +200,12 @@ def stated_facts() -> list[tuple[str, Tags]]:
     for entry in entries("train", "circumstances"):
         found += [(text, ungraded_tags(entry.heading[-1])) for text in entry.lines]
     return found
+
+
+def written_updates() -> list[Update]:
+    """All the training pairs that were written out one by one."""
+    names = ("updates", "implied", "denials", "rivals", "contrasts")
+    return [row for name in names for row in read("train", name, update)]
 
 
 def framed_updates(each: int, rng: random.Random) -> list[Update]:

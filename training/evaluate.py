@@ -19,7 +19,7 @@ import human
 from rootwise import Memory
 
 START = datetime(2025, 1, 6, 12, tzinfo=UTC)
-YEAR_OF_TURNS = 520
+YEAR_OF_TURNS, MESSAGES_TO_A_PROFILE = 520, 50
 
 Outcome = tuple[str, bool]
 
@@ -44,8 +44,7 @@ def histories(split: str, name: str) -> Iterator[dict]:
 def disclosures(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> Iterator[Outcome]:
     """Each message is read after the turn before it. A leaf is junk if all that it quotes is labelled 0."""
     for number, (source, message) in enumerate(labelled):
-        turns = [{"role": "assistant", "content": message.before}, {"role": "user", "content": message.text}]
-        memory.add(turns, user_id=f"d{number}", at=START)
+        memory.add(_exchange(message), user_id=f"d{number}", at=START)
         leaves = [leaf.sources[0] for leaf in memory.nodes(user_id=f"d{number}", level="leaf", history=True)]
         facts = [mark for mark in message.marks if mark.tags["grade"] == {2}]
         if source in human.CHATS:
@@ -59,6 +58,24 @@ def disclosures(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> It
             yield "Turns to an assistant: trivial remarks that make a leaf", bool(leaves)
         else:
             yield "Turns to an assistant: nothing personal, yet a leaf", bool(leaves)
+
+
+def profiles(memory: Memory, labelled: list[tuple[str, corpus.Marked]]) -> Iterator[Outcome]:
+    """The messages are dealt into short histories, whose profiles leave less room to pass over a bad leaf."""
+    ordered = [message for _, message in sorted(labelled, key=lambda row: row[0])]
+    for start in range(0, len(ordered), MESSAGES_TO_A_PROFILE):
+        user, marks = f"p{start}", {}
+        for number, message in enumerate(ordered[start : start + MESSAGES_TO_A_PROFILE]):
+            receipt = memory.add(_exchange(message), user_id=user, session_id=str(number), at=START)
+            marks[receipt.message_ids[-1]] = message.marks
+        for line in memory.profile(user_id=user, now=START).items:
+            quoted = [mark for source in line.sources for mark in marks[source.message_id] if _overlap(source, mark)]
+            yield "Profile lines that are junk", not quoted
+            yield "Profile lines that quote a clear fact", any(mark.tags["grade"] == {2} for mark in quoted)
+
+
+def _exchange(message: corpus.Marked) -> list[dict[str, str]]:
+    return [{"role": "assistant", "content": message.before}, {"role": "user", "content": message.text}]
 
 
 def _overlap(one, other) -> bool:
@@ -84,6 +101,19 @@ def updates(memory: Memory, split: str) -> Iterator[Outcome]:
             yield "Changed facts merged as a repeat", any(len(leaf.sources) > 1 for leaf in leaves)
         else:
             yield "Facts that still hold retired", retired
+
+
+def role_play(memory: Memory, split: str) -> Iterator[Outcome]:
+    """Each conversation's last message by the user is scored."""
+    for number, turns in enumerate(corpus.play_conversations(split)):
+        messages = [{"role": "assistant" if n % 2 else "user", "content": text} for n, (_, text) in enumerate(turns)]
+        ids = memory.add(messages, user_id=f"r{number}", session_id="s", at=START).message_ids
+        leaves = memory.nodes(user_id=f"r{number}", level="leaf", history=True)
+        (label, _), last = turns[::2][-1], ids[::2][-1]
+        name = "Said in character" if label == "play" else "Said in earnest, near a role-play"
+        profile = memory.profile(user_id=f"r{number}", now=START).items
+        for what, nodes in (("a leaf", leaves), ("a profile line", profile)):
+            yield f"{name}: makes {what}", any(source.message_id == last for node in nodes for source in node.sources)
 
 
 def planted_traits(memory: Memory, split: str) -> Iterator[Outcome]:
@@ -130,7 +160,8 @@ def main() -> None:
     labelled = list(human.labelled(human.load(*args.human), args.split)) if args.human else []
     outcomes: dict[str, list[bool]] = {}
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "memory.db") as memory:
-        measures = [disclosures(memory, labelled), updates(memory, args.split), planted_traits(memory, args.split)]
+        measures = [disclosures(memory, labelled), profiles(memory, labelled)]
+        measures += [updates(memory, args.split), role_play(memory, args.split), planted_traits(memory, args.split)]
         for measure in [*measures, *([echoes(memory)] if args.split == "dev" else [])]:
             for name, outcome in measure:
                 outcomes.setdefault(name, []).append(outcome)

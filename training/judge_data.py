@@ -4,6 +4,7 @@ import random
 
 import corpus
 import human
+from play_data import PlayData
 
 from rootwise.reasoning.local.sentences import topic_pattern
 
@@ -15,14 +16,11 @@ class JudgeData:
     """`texts` are people's messages by digest, from which the real rivals and verdicts are quoted."""
 
     def __init__(self, texts: dict[str, tuple[str, str]]) -> None:
-        self.updates = [
-            row for name in ("updates", "implied", "denials") for row in corpus.read("train", name, corpus.update)
-        ]
+        self.updates = corpus.written_updates()
         self.rivals = [
             row._replace(first=human.quoted(texts, row.first), second=human.quoted(texts, row.second))
             for row in corpus.read("labels", "rivals", corpus.update)
         ]
-        self.updates += corpus.read("train", "rivals", corpus.update)
         self.verdicts = corpus.read("train", "verdicts", corpus.verdict)
         for label, reference, sentence in corpus.read("labels", "verdicts", corpus.verdict):
             self.verdicts.append((label, human.quoted(texts, reference), sentence))
@@ -36,6 +34,7 @@ class JudgeData:
         self.statements = [(text, tags["area"]) for text, tags in whole + corpus.stated_facts() if "area" in tags]
         self.traits = {entry.heading[0]: entry for entry in corpus.entries("train", "traits")}
         self.topics = corpus.entries("train", "topics")
+        self.play = PlayData(messages)
 
     def epoch(self, rng: random.Random) -> list[Pair]:
         updates = [*self.updates, *self.rivals, *corpus.framed_updates(3, rng)]
@@ -43,7 +42,7 @@ class JudgeData:
         updates += [row._replace(relation="repeats", second=row.first.lower()) for row in rng.sample(self.updates, 150)]
         updates += self._unrelated(rng)
         pairs = [(row.relation, corpus.retyped(row.second, rng), corpus.retyped(row.first, rng)) for row in updates]
-        return pairs + self.verdicts + self._catalogued(rng)
+        return pairs + self.verdicts + self._catalogued(rng) + self.play.pairs(rng)
 
     def _unrelated(self, rng: random.Random) -> list[corpus.Update]:
         """A change in one part of a life beside a fact from another. Without these, any news would retire any fact."""

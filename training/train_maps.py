@@ -9,6 +9,7 @@ import corpus
 import numpy as np
 import torch
 from fitting import Weights, classifier, probe, towers
+from play_data import PlayData
 
 from rootwise.models.bundle import WEIGHTS
 from rootwise.models.encoder import MiniLM
@@ -63,11 +64,7 @@ def query() -> Weights:
 
 def change() -> Weights:
     rng = random.Random(0)
-    names = ("updates", "implied", "denials", "rivals")
-    rows = [
-        *(row for name in names for row in corpus.read("train", name, corpus.update)),
-        *corpus.framed_updates(2, rng),
-    ]
+    rows = [*corpus.written_updates(), *corpus.framed_updates(2, rng)]
     pairs = [(row.first, row.second, row.relation == "replaces") for row in rows if row.relation != "conflicts"]
     # Most pairs in a long history are merely alike, as these near neighbours are.
     texts = [m.text[mark.start : mark.end] for m in corpus.read("train", "messages", corpus.marked) for mark in m.marks]
@@ -79,6 +76,11 @@ def change() -> Weights:
     earlier, later, replaces = zip(*pairs, strict=True)
     features, classes = pair_features(embed(earlier), embed(later)), list(map(int, replaces))
     return classifier("change", features, list(map(hashed_words, later)), classes, [1.0] * len(pairs))
+
+
+def play() -> Weights:
+    played, texts = zip(*PlayData(corpus.read("train", "messages", corpus.marked)).turns(random.Random(0)), strict=True)
+    return classifier("play", embed(texts), list(map(hashed_words, texts)), list(map(int, played)), [1.0] * len(texts))
 
 
 def bearing() -> Weights:
@@ -148,7 +150,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
     weights: Weights = {}
     model = Maps(weights)
-    for step in (query, change, bearing, character, traits):
+    for step in (query, change, play, bearing, character, traits):
         print("Fitting", step.__name__, flush=True)
         weights |= step()
     weights["topics"] = unit([embed([*topic.lines, *[topic.heading[0]] * 2]).mean(axis=0) for topic in TOPICS])

@@ -36,6 +36,10 @@ class Maps:
         """A rough probability that the later statement replaces the earlier, at a tiny part of the judge's cost."""
         return float(self._classified("change", later_text, pair_features(earlier_vector, later_vector))[1])
 
+    def play(self, text: str, vector: Floats) -> float:
+        """A rough probability that a turn sets up a role-play, or is part of one."""
+        return float(self._classified("play", text, vector)[1])
+
     def fact(self, vectors: Floats) -> Floats:
         """Statements, mapped to lie near the requests that they bear on."""
         return unit(self._network("fact", vectors))

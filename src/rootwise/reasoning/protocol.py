@@ -14,6 +14,8 @@ Relation = Literal["adds", "repeats", "conflicts", "replaces"]
 STRONG, WEAK = 1.0, 0.5
 # The occasions of evidence that a pattern needs, and that a claim needs.
 PATTERN_OCCASIONS, CLAIM_OCCASIONS = 3, 4
+# How many turns back a reply may refer.
+REPLIED_TO = 2
 _PERSONAL = 0.2
 _SAME_SITTING = timedelta(hours=6)
 _Node = TypeVar("_Node")
@@ -38,6 +40,10 @@ class Turn:
     @property
     def recent(self) -> list[Message]:
         """The earlier turns that the message may be replying to."""
+        return self.same_sitting[-REPLIED_TO:]
+
+    @property
+    def same_sitting(self) -> list[Message]:
         return [
             message
             for message in self.earlier

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from rootwise.nodes import THE_USER, Claim, Leaf, Pattern
-from rootwise.reasoning.local.sentences import TALKS_ABOUT
+from rootwise.reasoning.local.sentences import recurring_word
 from rootwise.recall.compose import node_candidate
 from rootwise.recall.filters import Filter
 from rootwise.recall.index import Index
@@ -36,7 +36,8 @@ def profile(index: Index, narrowing: Filter, now: datetime, budget: int, count: 
     groups += _leaf_groups([leaf for leaf in tree.active(Leaf) if not leaf.is_over(now)])
     # A claim speaks for its patterns.
     patterns = [pattern for pattern in tree.active(Pattern) if not tree.parents(pattern.id, Claim)]
-    patterns = [pattern for pattern in patterns if not _is_only_a_recurring_word(pattern)]
+    # A place or a thing that keeps coming up is mostly the subject of one project, and not part of who someone is.
+    patterns = [pattern for pattern in patterns if not recurring_word(pattern.text, pattern.themes)]
     groups += [(_surest_first(tree.active(Claim)), _OTHER_LINES), (_surest_first(patterns), _OTHER_LINES)]
     shown: list[_Shown] = []
     topics = [topic for topic in topics_in(index) if narrowing.reaches(topic.request.scope)]
@@ -96,11 +97,6 @@ def _guards_against_harm(node: _Shown) -> bool:
     if not isinstance(node, Leaf) or node.kind == "instruction":
         return False
     return node.decisive and (node.kind == "boundary" or node.area in _BODILY)
-
-
-def _is_only_a_recurring_word(pattern: Pattern) -> bool:
-    """A place or a thing that keeps coming up is mostly the subject of one project, and not part of who someone is."""
-    return not pattern.themes and pattern.text.startswith(TALKS_ABOUT)
 
 
 def _surest_first(inferences: Sequence[Pattern | Claim]) -> list[Pattern | Claim]:

@@ -19,6 +19,7 @@ from rootwise.reasoning.llm.replies import BadReply
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.second_opinion import SecondOpinion, worth_comparing
 from rootwise.reasoning.protocol import (
+    REPLIED_TO,
     Case,
     ClaimWithPatterns,
     Cluster,
@@ -42,7 +43,7 @@ _CASES, _CLUSTERED_LEAVES, _DISTILLED_LEAVES = 25, 120, 60
 class ModelReasoner:
     name: Final = "model"
     instant: Final = False
-    context_turns: Final = 2
+    context_turns: Final = REPLIED_TO
 
     def __init__(self, model: Model, bundle: Bundle, config: Config, *, owns_model: bool) -> None:
         self._client, self._config, self._owns_model = Client(model, config), config, owns_model

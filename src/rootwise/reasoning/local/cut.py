@@ -24,12 +24,12 @@ _LONGEST_LEAF, _LONGEST_GAP = 400, 6
 _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
 # The least share of a lasting fact against junk, and its least probability beside a trivial remark.
 _LEAF_THRESHOLD, _LEAST_LASTING = 0.25, 0.002
-# From this smaller share, a clause is kept if the reviewer is this sure that it tells something lasting.
-_DOUBTFUL, _VOUCHED = 0.005, 0.5
+# From this smaller share, a clause is kept if the reviewer gives this chance that it tells something lasting.
+_DOUBTFUL, _VOUCHED = 0.005, 0.3
 # A leaf this likely to be unclear takes in the clause before it, if it is then at most this likely to be.
 _UNCLEAR, _CLEARED = 0.5, 0.35
-# Words this likely to mean nothing alone are dropped, unless the tagger is this sure that they tell a lasting fact.
-_MEANINGLESS, _SURELY_LASTING = 0.8, 0.15
+# Words this likely to mean nothing alone are dropped. If only unclear, they stay where the tagger sees a lasting fact.
+_MEANINGLESS, _SURELY_LASTING = 0.9, 0.15
 
 
 class Cut(NamedTuple):
@@ -121,8 +121,9 @@ class Cutter:
         return wider if wider and wider.review.worth.meaningless <= _CLEARED else None
 
     def _is_meaningless(self, cut: Cut) -> bool:
-        lasting = self.reading["grade"][cut.rows, 2].max() >= _SURELY_LASTING
-        return cut.review.worth.meaningless >= _MEANINGLESS and not lasting and not self._episodes[cut.rows].any()
+        telling = self.reading["grade"][cut.rows, 2].max() >= _SURELY_LASTING or self._episodes[cut.rows].any()
+        worth = cut.review.worth
+        return (worth.junk if telling else worth.meaningless) >= _MEANINGLESS
 
     def _follows_on(self, row: int) -> bool:
         """Code or a secret between or in two clauses keeps them apart, so that it stays out of a leaf."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rootwise.models.bundle import Bundle
 from rootwise.nodes import Leaf, Link
 from rootwise.parallel import in_threads
-from rootwise.reasoning.local.sentences import TALKS_ABOUT, TOPIC, TRAIT, topic_claim, topic_pattern
+from rootwise.reasoning.local.sentences import TOPIC, TRAIT, recurring_word, topic_claim, topic_pattern
 from rootwise.reasoning.protocol import (
     CLAIM_OCCASIONS,
     PATTERN_OCCASIONS,
@@ -59,7 +59,8 @@ class Inferrer:
 
     def _support(self, leaf: Leaf, sentence: str, themes: Sequence[str]) -> float:
         """How surely the tagger and the pair judge agree that a leaf bears out a sentence, or 0 if they do not."""
-        if not (themes[0] in leaf.themes if themes else mentions(leaf.text, sentence.removeprefix(TALKS_ABOUT))):
+        subject = recurring_word(sentence, themes) or sentence
+        if not (themes[0] in leaf.themes if themes else mentions(leaf.text, subject)):
             return 0.0
         _, judged, _ = self.bundle.judge().verdict(leaf.text, sentence).tolist()
         if not themes or themes[0] not in leaf.theme_chances:
@@ -85,7 +86,7 @@ class Inferrer:
         if theme.removeprefix(TOPIC) in self.bundle.topics:
             return topic_pattern(theme.removeprefix(TOPIC)), (theme,)
         if cluster.pattern:
-            return (cluster.pattern.text, ()) if cluster.pattern.text.startswith(TALKS_ABOUT) else None
+            return (cluster.pattern.text, ()) if recurring_word(cluster.pattern.text, cluster.pattern.themes) else None
         # Notes by someone else share the user's own name, and do not show what the user talks about.
         subject = (
             None if cluster.mixed else self._subject([leaf.text for leaf in cluster.leaves if leaf.stated_by_user])

@@ -33,7 +33,8 @@ from rootwise.results import Usage
 class LocalReasoner:
     name: Final = "local"
     instant: Final = True
-    context_turns: Final = 2
+    # Enough to see how a role-play began, or a turn that is plainly part of it.
+    context_turns: Final = 8
     consolidate_after: Final = 1
 
     def __init__(self, bundle: Bundle) -> None:

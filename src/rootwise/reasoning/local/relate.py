@@ -20,9 +20,9 @@ from rootwise.vectors import Floats, from_bytes
 # The probability that a repeat and a conflict need.
 _REPEAT, _CONFLICT = 0.7, 0.7
 # The odds that a change needs: so many, and one more for each leaf in the history, up to a long one.
-_LEAST_ODDS, _LONG_HISTORY = 3, 300
+_LEAST_ODDS, _LONG_HISTORY = 8, 300
 # How much surer it must be when an unclear or minor remark would retire a decisive fact.
-_CAUTION = 5
+_CAUTION = 20
 _MOST_JUNK = 0.4
 # Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
 _SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
@@ -87,13 +87,13 @@ def _may_change(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int) -
 
 
 def _are_related(earlier: Leaf, later: Leaf, history_size: int) -> bool:
-    if earlier.attribute != "none":
-        return later.worth_showing or similarity(earlier, later) >= _RELATED
     # An anecdote stays true whatever happens later.
-    if earlier.kind == "event" and not earlier.worth_showing:
+    if earlier.kind == "event" and not earlier.worth_showing and earlier.attribute == "none":
         return False
     if history_size < _SHORT_HISTORY:
         return True
+    if earlier.attribute != "none":
+        return later.worth_showing or similarity(earlier, later) >= _RELATED
     if earlier.worth_showing or later.worth_showing:
         return similarity(earlier, later) >= _RELATED
     return earlier.importance >= _WORTH_UPDATING and similarity(earlier, later) >= _CLOSE
