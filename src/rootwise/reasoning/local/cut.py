@@ -24,12 +24,12 @@ _LONGEST_LEAF, _LONGEST_GAP = 400, 6
 _CLEAR_TRAIT, _EPISODE_JUNK = 0.5, 0.1
 # The least share of a lasting fact against junk, and its least probability beside a trivial remark.
 _LEAF_THRESHOLD, _LEAST_LASTING = 0.25, 0.002
-# From this smaller share, a clause is kept if the reviewer gives this chance that it tells something lasting.
-_DOUBTFUL, _VOUCHED = 0.005, 0.3
+# From this smaller share, a clause is kept if the reviewer is this sure that it tells something lasting.
+_DOUBTFUL, _VOUCHED = 0.005, 0.5
 # A leaf this likely to be unclear takes in the clause before it, if it is then at most this likely to be.
 _UNCLEAR, _CLEARED = 0.5, 0.35
 # Words this likely to mean nothing alone are dropped. If only unclear, they stay where the tagger sees a lasting fact.
-_MEANINGLESS, _SURELY_LASTING = 0.9, 0.15
+_MEANINGLESS, _SURELY_LASTING = 0.85, 0.15
 
 
 class Cut(NamedTuple):
