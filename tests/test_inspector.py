@@ -88,6 +88,7 @@ def test_searches_take_words_in_any_order_and_survive_a_reload_and_back(page):
     page.reload()
     expect(page.get_by_label("Search the facts")).to_have_value("jeans PATCH")
     page.go_back()
+    expect(page.get_by_label("Search the facts")).to_have_value("")
     page.get_by_label("Show").select_option("past")
     expect(page.locator("main .node", has_text=LEEDS)).to_contain_text(f"Replaced by{PORTO}")
     follow(page, "Chats")
