@@ -11,7 +11,6 @@ from rootwise.models.reviewer import Worth
 from rootwise.models.tagger import NOTE
 from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
 from rootwise.reasoning.local.cut import Cut, Cutter, Reading
-from rootwise.reasoning.local.play import in_earnest
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
 from rootwise.records import AREAS, SECOND_HAND, Attribute, Span
@@ -56,7 +55,7 @@ class Extractor:
             return []
         reading = read(self.bundle, turn, spans)
         cuts = Cutter(self.bundle, text, spans, reading).cuts(origin)
-        return in_earnest(self.bundle, turn, [self._tagged(text, cut, reading, origin) for cut in cuts])
+        return [self._tagged(text, cut, reading, origin) for cut in cuts]
 
     def _tagged(self, text: str, cut: Cut, reading: Reading, origin: str) -> Evidence:
         """A leaf of several clauses takes its tags mostly from those that disclose the most."""

@@ -9,6 +9,7 @@ from rootwise.nodes import Claim, Leaf, Rule
 from rootwise.parallel import ahead, in_threads
 from rootwise.reasoning.local.extract import Extractor
 from rootwise.reasoning.local.infer import Inferrer
+from rootwise.reasoning.local.play import PlayFilter
 from rootwise.reasoning.local.relate import in_the_same_words, relation
 from rootwise.reasoning.local.router import route_locally
 from rootwise.reasoning.outline import outline
@@ -42,7 +43,8 @@ class LocalReasoner:
         self._extractor, self._inferrer = Extractor(bundle), Inferrer(bundle)
 
     def extract(self, turns: Sequence[Turn], meter: Meter) -> Iterator[list[Evidence]]:
-        return ahead(self._extractor.leaves, turns)
+        play = PlayFilter(self._bundle)
+        return ahead(lambda turn: play.in_earnest(turn, self._extractor.leaves(turn)), turns)
 
     def validate(self, cases: Sequence[Case], meter: Meter) -> list[Judgement]:
         pairs = [(case, rival) for case in cases for rival in case.rivals]
