@@ -169,6 +169,24 @@ def test_a_remark_that_is_unclear_alone_takes_in_the_sentence_before_it(memory):
     assert "Brightway" in only(memory, "never").text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I keep bees on the allotment. I love those little creatures and want a second hive next year.",
+        "I started lessons with the Harrow Rowing Club. I train with those guys three mornings a week.",
+        "The kettle stopped working on Monday. Ten minutes with a screwdriver, and I no longer needed a new one.",
+    ],
+)
+def test_a_pointing_word_and_an_episode_keep_the_sentence_that_they_lean_on(memory, text):
+    tell(memory, [text])
+    assert texts(memory) == [text]
+
+
+def test_a_pointing_word_takes_in_no_small_talk(memory):
+    tell(memory, ["Thanks, that helps! I sell those old film cameras for a living."])
+    assert texts(memory) == ["I sell those old film cameras for a living."]
+
+
 def test_a_change_is_still_caught_in_a_long_history(memory):
     lines = [line for entry in corpus.entries("dev", "characters")[:2] for line in entry.lines]
     history = [corpus.marked(line, lambda _: {}).text for line in lines]
@@ -203,19 +221,19 @@ TAVERN = (
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "leaves"),
     [
-        "My name is Corin and I work as a blacksmith.",
-        "I live in Stonebridge with my wife and two sons.",
-        "From now on, give me three choices at the end of every reply.",
+        ("My name is Corin and I work as a blacksmith.", ["My name is Corin", "I work as a blacksmith."]),
+        ("I live in Stonebridge with my wife and two sons.", None),
+        ("From now on, give me three choices at the end of every reply.", None),
     ],
 )
-def test_what_is_said_in_a_role_play_that_began_earlier_makes_no_leaf(memory, text):
+def test_what_is_said_in_a_role_play_that_began_earlier_makes_no_leaf(memory, text, leaves):
     turns = chat(*TAVERN, "Just a bed, please.", "That will be two silver. Anything else?", text)
     memory.add(turns, user_id="ana", session_id="game")
     assert texts(memory) == []
     memory.add(text, user_id="ana", session_id="another")
-    assert texts(memory)
+    assert texts(memory) == (leaves or [text])
 
 
 def test_an_order_about_a_game_is_no_standing_instruction(memory):

@@ -23,6 +23,8 @@ _NEGATION = re.compile(
 )
 _PHRASE_END = re.compile(r"[,;:.!?—]| but ")
 _SECOND_THOUGHT = re.compile(r"\b(?:actually|i meant?|sorry|oops|no wait|wait no|scratch that|correction)\b", re.I)
+# Further into a sentence, most of these words point at something within it. "Those" seldom does.
+_POINTS_BACK = re.compile(r"(?:that|this|these|its?|they|she|he)\b|[^.!?]*\bthose\b(?! (?:who|of|that)\b)", re.I)
 # Without its apostrophe, "im" reads as German and "dont" as French.
 _LOST_APOSTROPHE = re.compile(r"\b(i(?=m\b|ve\b)|(?:do|ca|wo)n(?=t\b))")
 _LIKELIEST_LANGUAGES = 30
@@ -73,8 +75,12 @@ def is_only_a_question(text: str) -> bool:
 
 
 def stands_alone(text: str) -> bool:
-    """Whether it names the writer, and does not open by pointing at something said before."""
-    return names_the_writer(text) and not re.match(r"(?:that|this|those|these|its?|they|she|he)\b", text, re.IGNORECASE)
+    return names_the_writer(text) and not points_back(text)
+
+
+def points_back(text: str) -> bool:
+    """Whether its first sentence points at something said before."""
+    return bool(_POINTS_BACK.match(text))
 
 
 def opens_with_a_request(text: str) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rootwise.models.bundle import Bundle
 from rootwise.models.reviewer import Review
 from rootwise.records import Span
-from rootwise.text.language import is_english, is_only_a_question, may_be_english
+from rootwise.text.language import is_english, is_only_a_question, may_be_english, points_back
 from rootwise.text.secrets import holds_secret
 from rootwise.text.spans import after_list_marker
 from rootwise.vectors import Floats
@@ -28,6 +28,8 @@ _LEAF_THRESHOLD, _LEAST_LASTING = 0.25, 0.002
 _DOUBTFUL, _VOUCHED = 0.005, 0.5
 # A leaf this likely to be unclear takes in the clause before it, if it is then at most this likely to be.
 _UNCLEAR, _CLEARED = 0.5, 0.35
+# A clause is about the user if it is less likely than this to be junk.
+_ABOUT_THE_USER = 0.5
 # Words this likely to mean nothing alone are dropped. If only unclear, they stay where the tagger sees a lasting fact.
 _MEANINGLESS, _SURELY_LASTING = 0.85, 0.15
 
@@ -114,11 +116,19 @@ class Cutter:
     def _made_clear(self, cut: Cut, previous: Cut | None) -> Cut | None:
         """An unclear leaf together with the clause or the leaf just before it, if the two make sense."""
         row = cut.rows.start
-        if cut.review.worth.unclear < _UNCLEAR or not self._follows_on(row):
+        if not self._follows_on(row) or not self._needs_more(cut):
             return None
         rows = slice(previous.rows.start if previous and previous.rows.stop == row else row - 1, cut.rows.stop)
         wider = self._reviewed(rows) if self._fits(rows) else None
         return wider if wider and wider.review.worth.meaningless <= _CLEARED else None
+
+    def _needs_more(self, cut: Cut) -> bool:
+        if cut.review.worth.unclear >= _UNCLEAR:
+            return True
+        # The reviewer can miss what a pointing word or an episode leans on, so a remark on the user's life comes along.
+        is_episode = self._episodes[cut.rows].any() and cut.review.worth.lasting < _VOUCHED
+        leans = is_episode or points_back(self.text[slice(*cut.span)])
+        return bool(leans and self.reading["grade"][cut.rows.start - 1, 0] < _ABOUT_THE_USER)
 
     def _is_meaningless(self, cut: Cut) -> bool:
         telling = self.reading["grade"][cut.rows, 2].max() >= _SURELY_LASTING or self._episodes[cut.rows].any()
