@@ -9,6 +9,7 @@ import pytest
 from support import chat, on, only, tell, texts
 
 from rootwise import Memory
+from rootwise.cli.demo import HISTORY
 from rootwise.text.phrases import shared_subjects
 
 CASES = [json.loads(line) for line in (corpus.DATA / "test" / "judgements.jsonl").read_text("utf-8").splitlines()]
@@ -193,6 +194,20 @@ def test_a_change_is_still_caught_in_a_long_history(memory):
     tell(memory, ["I play the cello in an orchestra.", *history], step=1)
     memory.add("I quit the orchestra and don't play the cello any more.", user_id="ana", at=on(200))
     assert len(texts(memory)) > 30 and "I play the cello in an orchestra." not in texts(memory)
+
+
+def test_a_remark_that_only_shares_a_setting_supports_no_habit(memory):
+    memory.import_chats(HISTORY, user_id="ana")
+    habits = [node for node in memory.nodes(user_id="ana", level="pattern") if node.text.startswith("Keeps")]
+    leaves = {leaf.id: leaf.text for leaf in memory.nodes(user_id="ana", level="leaf")}
+    expected = {
+        "Keeps repairing things instead of replacing them.": ("zip", "lamp", "radio", "headphones"),
+        "Keeps steering away from noise and crowds.": ("food hall", "trains", "festival", "basement"),
+        "Keeps getting outside into nature.": ("Pen-y-ghent", "ridge", "Cairngorms", "blackberries", "sunrise"),
+    }
+    assert {habit.text for habit in habits} == set(expected)
+    for habit in habits:
+        assert all(any(word in leaves[id_] for word in expected[habit.text]) for id_ in habit.supports)
 
 
 def test_a_name_of_several_words_is_taken_whole():

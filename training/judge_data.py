@@ -61,7 +61,7 @@ class JudgeData:
         pairs, traits = [], list(self.traits.values())
         for trait in traits:
             sentence, opposite = trait.heading[4], self.traits.get(trait.heading[1])
-            pairs += [("supports", line, sentence) for line in rng.sample(trait.lines, 24)]
+            pairs += [("supports", line, sentence) for line in rng.sample(trait.lines, 36)]
             pairs += [("opposes", line, sentence) for line in rng.sample(opposite.lines, 16)] if opposite else []
             others = [other for other in rng.sample(traits, 4) if other not in (trait, opposite)]
             pairs += [("unrelated", rng.choice(other.lines), sentence) for other in others]

@@ -27,7 +27,7 @@ _MOST_JUNK = 0.4
 # Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
 _SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
 # There it also needs this probability of a change from the small maps, and more if the two are not alike.
-_HINT, _STRONG_HINT = 0.08, 0.45
+_HINT, _STRONG_HINT = 0.25, 0.6
 # Below this importance, one minor remark does not retire another.
 _WORTH_UPDATING = 0.4
 
