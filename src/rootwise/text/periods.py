@@ -39,6 +39,9 @@ _LOOKS_AHEAD = re.compile(
 _LOOKS_BACK = re.compile(
     r"\b(?:was|were|did|had|been|went|got|came|saw|met|took|made|bought|began|left|ran|won|lost|\w{2,}[^e\W]ed)\b"
 )
+# "It was postponed from May to June" is in the past tense, yet the day that counts is the new one, which lies ahead.
+_MOVED = r"\b(?:moved|pushed|postponed|delayed|rescheduled|shifted|put (?:back|off)|brought forward)(?: \w+){0,3}?"
+_MOVED_FROM, _MOVED_TO = re.compile(rf"({_MOVED}) from [\w ]{{3,20}}?(?= to )"), re.compile(rf"{_MOVED} to (?:the )?$")
 _SENTENCE_END = re.compile(r"[.!?\n] ")
 _TENSE_AFTER: dict[str, Tense] = {"last": "past", "since": "past", "next": "future", "until": "future"}
 _DURATION = re.compile(rf"\b(?:for|next|another) (?:about |the next )?{_LENGTH}\b")
@@ -109,14 +112,16 @@ def mentioned_period(text: str, said: datetime, tense: Tense | None = None) -> P
 
 def first_mention(text: str, said: datetime, tense: Tense | None = None) -> Mention | None:
     """The first time that the text names, counted from `said`. Unless it is given, its own sentence sets the tense."""
-    lowered = text.lower()
+    lowered = _MOVED_FROM.sub(r"\1", text.lower())
     today = said.replace(hour=0, minute=0, second=0, microsecond=0)
     for match in _MENTION.finditer(lowered):
         before, after = lowered[: match.start()], lowered[match.start() :]
+        moved = _MOVED_TO.search(before[-80:])
         # "May" and "march" are also verbs and names, so a bare month needs a preposition.
-        if match["month"] == match[0] and not _BEFORE_MONTH.search(before[-12:]):
+        if match["month"] == match[0] and not (moved or _BEFORE_MONTH.search(before[-12:])):
             continue
-        own = tense or tense_of(_SENTENCE_END.split(before)[-1] + _SENTENCE_END.split(after)[0])
+        sentence = _SENTENCE_END.split(before)[-1] + _SENTENCE_END.split(after)[0]
+        own = "future" if moved else tense or tense_of(sentence)
         # "I ran it in two days" tells how long, not when.
         if match["in"] and own == "past":
             continue
