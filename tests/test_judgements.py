@@ -76,6 +76,12 @@ def test_news_from_another_part_of_life_retires_nothing(memory, later):
     assert len(texts(memory)) >= 2 and texts(memory) == texts(memory, history=True)
 
 
+def test_a_good_day_ends_no_illness(memory):
+    said = ["I've had bad migraines for years.", "My head felt clear all afternoon, no pain at all!"]
+    tell(memory, said)
+    assert said[0] in texts(memory)
+
+
 def test_a_moved_date_leaves_the_role_standing(memory):
     tell(memory, ["im maid of honour", "wedding got moved"])
     assert all(node.status == "active" for node in memory.nodes(user_id="ana", level="leaf", history=True))
@@ -109,6 +115,12 @@ def test_a_plan_lies_ahead_and_is_over_after_its_day(memory):
     assert "2025-06-15" <= leaf.expected_end.date().isoformat() <= "2025-07-15"
 
 
+def test_a_plan_that_is_moved_lies_ahead_and_replaces_the_old_date(memory):
+    said = ["Our wedding is on 14 June at a barn in Somerset.", "Our wedding has moved to 6 September."]
+    tell(memory, said, step=90)
+    assert texts(memory) == said[1:] and only(memory, "September").expected_end > on(90)
+
+
 @pytest.mark.parametrize("own_time", [True, False])
 def test_yesterday_is_the_speakers_own(memory, own_time):
     message, at = {"role": "user", "content": "I tore my ACL yesterday."}, "2025-03-10T20:00-08:00"
@@ -137,6 +149,12 @@ def test_news_from_one_part_of_a_life_leaves_the_others_standing(memory):
     said = ["I teach chemistry at a secondary school.", "I got divorced in March.", "I graduated from my MBA in May."]
     tell(memory, said, step=150)
     assert texts(memory) == said
+
+
+@pytest.mark.parametrize("text", ["Call me Kit", "You can call me Ravi", "Everyone calls me Bea"])
+def test_a_name_in_few_words_is_a_line_of_the_profile(memory, text):
+    tell(memory, [text, "Hi Sam!", "Your name is Max", "Call me crazy", "Call me a taxi"])
+    assert [item.text for item in memory.profile(user_id="ana").items] == [text]
 
 
 def test_a_list_marker_is_no_part_of_a_leaf(memory):

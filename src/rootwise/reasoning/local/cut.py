@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rootwise.models.bundle import Bundle
 from rootwise.models.reviewer import Review
 from rootwise.records import Span
-from rootwise.text.language import is_english, is_only_a_question, may_be_english, points_back
+from rootwise.text.language import is_english, is_only_a_question, may_be_english, names_the_writer, points_back
 from rootwise.text.secrets import holds_secret
 from rootwise.text.spans import after_list_marker
 from rootwise.vectors import Floats
@@ -32,6 +32,14 @@ _UNCLEAR, _CLEARED = 0.5, 0.35
 _ABOUT_THE_USER = 0.5
 # Words this likely to mean nothing alone are dropped. If only unclear, they stay where the tagger sees a lasting fact.
 _MEANINGLESS, _SURELY_LASTING = 0.85, 0.15
+_SURELY_A_NAME = 0.85
+
+
+def gives_a_name(bundle: Bundle, reading: Reading, rows: slice, words: str) -> bool:
+    """The user's name comes in so few words that the reviewer can take them for nothing, so the tagger decides."""
+    name = bundle.tagger().outputs["attribute"].index("name")
+    chances = reading["attribute"][rows, name] * reading["grade"][rows, 2]
+    return bool(chances.max() >= _SURELY_A_NAME) and names_the_writer(words)
 
 
 class Cut(NamedTuple):
@@ -131,6 +139,8 @@ class Cutter:
         return bool(leans and self.reading["grade"][cut.rows.start - 1, 0] < _ABOUT_THE_USER)
 
     def _is_meaningless(self, cut: Cut) -> bool:
+        if gives_a_name(self.bundle, self.reading, cut.rows, self.text[slice(*cut.span)]):
+            return False
         telling = self.reading["grade"][cut.rows, 2].max() >= _SURELY_LASTING or self._episodes[cut.rows].any()
         worth = cut.review.worth
         return (worth.junk if telling else worth.meaningless) >= _MEANINGLESS

@@ -10,7 +10,7 @@ from rootwise.models.bundle import Bundle
 from rootwise.models.reviewer import Worth
 from rootwise.models.tagger import NOTE
 from rootwise.nodes import DECISIVE, SOMEONE_ELSE, THE_USER
-from rootwise.reasoning.local.cut import Cut, Cutter, Reading
+from rootwise.reasoning.local.cut import Cut, Cutter, Reading, gives_a_name
 from rootwise.reasoning.local.sentences import TOPIC, TRAIT
 from rootwise.reasoning.protocol import Evidence, Turn
 from rootwise.records import AREAS, SECOND_HAND, Attribute, Span
@@ -84,13 +84,14 @@ class Extractor:
         if chances["kind"][instruction] < _SURE_INSTRUCTION or doubted or origin == "imported":
             chances["kind"][instruction] = 0
         kind = likeliest("kind")
+        always_shown = certain or kind == "instruction" or gives_a_name(self.bundle, reading, rows, words)
         evidence = Evidence(
             text=words,
             span=span,
             kind=kind,
             area=likeliest("area"),
             importance=min(1.0, weight if certain else _importance(tagged, worth)),
-            worth_showing=certain or kind == "instruction" or _is_worth_showing(words, origin, tagged, worth),
+            worth_showing=always_shown or _is_worth_showing(words, origin, tagged, worth),
             emotion=if_sure("emotion", "none"),
             attribute=_attribute(reading["attribute"][rows], values["attribute"]),
             subject=SOMEONE_ELSE if if_sure("other", False) else THE_USER,

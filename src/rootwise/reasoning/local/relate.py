@@ -20,9 +20,9 @@ from rootwise.vectors import Floats, from_bytes
 # The probability that a repeat and a conflict need.
 _REPEAT, _CONFLICT = 0.7, 0.7
 # The odds that a change needs: so many, and one more for each leaf in the history, up to a long one.
-_LEAST_ODDS, _LONG_HISTORY = 8, 300
+_LEAST_ODDS, _LONG_HISTORY = 4, 300
 # How much surer it must be when an unclear or minor remark would retire a decisive fact.
-_CAUTION = 20
+_CAUTION = 40
 _MOST_JUNK = 0.4
 # Past a short history, the similarity that a pair needs, and that it needs if both leaves are minor.
 _SHORT_HISTORY, _RELATED, _CLOSE = 20, 0.35, 0.55
@@ -53,7 +53,7 @@ def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) 
         return "adds"
     _, repeats, conflicts, replaces = bundle.judge().relation(earlier.text, later.text)
     odds = _LEAST_ODDS + length
-    if earlier.decisive and not later.worth_showing:
+    if earlier.decisive and not later.worth_showing and not _may_settle(earlier, later):
         odds *= _CAUTION
     if may_change and replaces >= odds * (1 - replaces) and not _may_be_junk(bundle, later):
         return "replaces"
@@ -97,6 +97,12 @@ def _are_related(earlier: Leaf, later: Leaf, history_size: int) -> bool:
     if earlier.worth_showing or later.worth_showing:
         return similarity(earlier, later) >= _RELATED
     return earlier.importance >= _WORTH_UPDATING and similarity(earlier, later) >= _CLOSE
+
+
+def _may_settle(earlier: Leaf, later: Leaf) -> bool:
+    """Whether passing news can end the fact. A new licence ends "I can't drive", but a good day ends no illness."""
+    same_matter = similarity(earlier, later) >= _RELATED or earlier.attribute == later.attribute != "none"
+    return same_matter and earlier.area != "health"
 
 
 def _may_be_junk(bundle: Bundle, leaf: Leaf) -> bool:
