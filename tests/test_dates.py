@@ -27,6 +27,7 @@ A_FRIDAY = datetime(2025, 1, 10, 15, tzinfo=UTC)
         ("they pushed my operation back to June", "past", "2025-06-01"),
         ("it was postponed from 14 March to the 2nd of October", "past", "2025-10-02"),
         ("I moved from Leeds to York in May", "past", "2024-05-01"),
+        ("I moved to April's flat", "past", None),
         ("I may go", "future", None),
         ("on 45 June", "past", None),
     ],

@@ -116,7 +116,7 @@ def first_mention(text: str, said: datetime, tense: Tense | None = None) -> Ment
     today = said.replace(hour=0, minute=0, second=0, microsecond=0)
     for match in _MENTION.finditer(lowered):
         before, after = lowered[: match.start()], lowered[match.start() :]
-        moved = _MOVED_TO.search(before[-80:])
+        moved = _MOVED_TO.search(before[-80:]) and not lowered.startswith(("'s", "’s"), match.end())
         # "May" and "march" are also verbs and names, so a bare month needs a preposition.
         if match["month"] == match[0] and not (moved or _BEFORE_MONTH.search(before[-12:])):
             continue
