@@ -41,6 +41,10 @@ def similarity(one: Leaf, other: Leaf) -> float:
     return float(_vector(one) @ _vector(other))
 
 
+def same_attribute(one: Leaf, other: Leaf) -> bool:
+    return one.attribute == other.attribute != "none"
+
+
 def relation(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int = 0) -> Relation:
     """How the later leaf stands to the earlier, which was picked from so many leaves."""
     one_message = earlier.sources[0].message_id == later.sources[0].message_id
@@ -76,7 +80,7 @@ def restates(bundle: Bundle, leaf: Leaf, wrong: Leaf, correction: Leaf) -> bool:
 
 def _may_change(bundle: Bundle, earlier: Leaf, later: Leaf, history_size: int) -> bool:
     """A cheap first look, which spares the judge most pairs."""
-    if earlier.attribute == later.attribute != "none":
+    if same_attribute(earlier, later):
         return True
     if not _are_related(earlier, later, history_size):
         return False
@@ -101,7 +105,7 @@ def _are_related(earlier: Leaf, later: Leaf, history_size: int) -> bool:
 
 def _may_settle(earlier: Leaf, later: Leaf) -> bool:
     """Whether passing news can end the fact. A new licence ends "I can't drive", but a good day ends no illness."""
-    same_matter = similarity(earlier, later) >= _RELATED or earlier.attribute == later.attribute != "none"
+    same_matter = similarity(earlier, later) >= _RELATED or same_attribute(earlier, later)
     return same_matter and earlier.area != "health"
 
 

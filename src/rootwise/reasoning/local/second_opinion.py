@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rootwise.nodes import Leaf
 from rootwise.reasoning.local.extract import Extractor, read
-from rootwise.reasoning.local.relate import similarity
+from rootwise.reasoning.local.relate import same_attribute, similarity
 from rootwise.reasoning.protocol import Relation, Turn, in_order
 from rootwise.records import Applies, Attribute, Span
 from rootwise.text.language import contradicts, is_english, may_be_english
@@ -54,7 +54,7 @@ class SecondOpinion:
 def _may_be_rivals(earlier: Leaf, later: Leaf) -> bool:
     """A cheap first look, since most leaves that are somewhat alike have nothing to do with each other."""
     alike = similarity(earlier, later)
-    if alike >= _TWINS or (earlier.attribute != "none" and earlier.attribute == later.attribute):
+    if alike >= _TWINS or same_attribute(earlier, later):
         return True
     if earlier.area == later.area:
         return earlier.attribute != "none" or alike >= _CLOSE_IN_AREA
