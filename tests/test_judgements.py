@@ -76,8 +76,14 @@ def test_news_from_another_part_of_life_retires_nothing(memory, later):
     assert len(texts(memory)) >= 2 and texts(memory) == texts(memory, history=True)
 
 
-def test_a_good_day_ends_no_illness(memory):
-    said = ["I've had bad migraines for years.", "My head felt clear all afternoon, no pain at all!"]
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I've had bad migraines for years.", "My head felt clear all afternoon, no pain at all!"],
+        ["I have chronic knee pain.", "My knee felt great on this morning's walk, no pain at all!"],
+    ],
+)
+def test_a_good_day_ends_no_illness(memory, said):
     tell(memory, said)
     assert said[0] in texts(memory)
 
